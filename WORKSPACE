@@ -1,0 +1,5 @@
+workspace(name = "ingot")
+
+load("//platform/bazel:dependencies.bzl", "ingot_dependencies")
+
+ingot_dependencies()

@@ -1,0 +1,39 @@
+load("//platform/bazel:cc.bzl", "ABSEIL", "library", "unit_test")
+load("//platform/bazel:variants.bzl", "variant_source")
+
+package(default_visibility = ["//:internal"])
+
+library(
+    name = "base",
+    srcs = [
+        "job.cc",
+        "settings.cc",
+        "text.cc",
+    ],
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["build_info.h"],
+    ),
+    deps = [
+        ABSEIL,
+        "//core/api",
+        "//platform",
+    ],
+)
+
+variant_source(
+    name = "build_info_source",
+    out = "build_info.cc",
+    template = "build_info.cc.in",
+)
+
+library(
+    name = "build_info",
+    srcs = ["build_info.cc"],
+    hdrs = ["build_info.h"],
+)
+
+unit_test(
+    name = "settings_test",
+    deps = [":base"],
+)

@@ -1,0 +1,15 @@
+// The version and the Bazel flags that this binary was built with.
+#pragma once
+
+namespace ingot {
+
+struct BuildInfo {
+  const char* version;
+  const char* transports;
+  const char* threads;
+  const char* verbs_providers;  // Empty without verbs.
+};
+
+extern const BuildInfo kBuildInfo;
+
+}  // namespace ingot

@@ -1,0 +1,228 @@
+#include "core/base/settings.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "core/base/text.h"
+
+namespace ingot {
+namespace {
+
+using Words = std::vector<absl::string_view>;
+
+// How a value is described, and how it is stored. `store` returns what is wrong, if anything.
+struct Type {
+  std::string description;
+  std::function<std::string(absl::string_view, Settings&)> store;
+};
+
+std::string NotOneOf(absl::string_view word, const Words& valid) {
+  return absl::StrCat("'", word, "' is not valid; did you mean '", Nearest(word, valid),
+                      "'? Valid values: ", absl::StrJoin(valid, ", "));
+}
+
+Type Flag(bool Settings::*field) {
+  return {"0|1", [=](absl::string_view text, Settings& out) {
+            const std::string word = absl::AsciiStrToLower(text);
+            const absl::string_view plain = word == "on" ? "1" : word == "off" ? "0" : text;
+            if (absl::SimpleAtob(plain, &(out.*field))) return std::string();
+            return NotOneOf(text, {"0", "1", "no", "yes", "false", "true", "off", "on"});
+          }};
+}
+
+template <class Enum>
+Type Choice(Enum Settings::*field, const Words& words) {
+  return {absl::StrJoin(words, "|"), [=](absl::string_view text, Settings& out) {
+            const auto found = std::ranges::find(words, absl::AsciiStrToLower(text));
+            if (found == words.end()) return NotOneOf(text, words);
+            out.*field = static_cast<Enum>(found - words.begin());
+            return std::string();
+          }};
+}
+
+// With no `valid` words, any name will do.
+Type List(Selection Settings::*field, const Words& valid = {}) {
+  return {"list", [=](absl::string_view text, Settings& out) {
+            Selection& selection = out.*field;
+            selection = {.inverted = absl::ConsumePrefix(&text, "^")};
+            for (const absl::string_view word :
+                 absl::StrSplit(text, absl::ByAnyChar(", "), absl::SkipEmpty())) {
+              const std::string name =
+                  valid.empty() ? std::string(word) : absl::AsciiStrToLower(word);
+              if (!valid.empty() && std::ranges::count(valid, name) == 0)
+                return NotOneOf(word, valid);
+              selection.names.push_back(name);
+            }
+            return std::string(selection.inverted && selection.names.empty()
+                                   ? "'^' must be followed by the names to leave out"
+                                   : "");
+          }};
+}
+
+struct Range {
+  int64_t least;
+  int64_t most;
+  bool bytes = false;
+  bool power_of_two = false;
+  bool automatic = false;
+};
+
+// "64", "64k", "64KB" or "64 KiB", all binary.
+bool ParseBytes(absl::string_view text, int64_t* bytes) {
+  const std::string lower = absl::AsciiStrToLower(text);
+  absl::string_view digits = lower;
+  if (!absl::ConsumeSuffix(&digits, "ib")) absl::ConsumeSuffix(&digits, "b");
+  const size_t unit =
+      digits.empty() ? absl::string_view::npos : absl::string_view("kmg").find(digits.back());
+  int64_t scale = 1;
+  if (unit != absl::string_view::npos) {
+    scale <<= 10 * (unit + 1);
+    digits.remove_suffix(1);
+  }
+  return absl::SimpleAtoi(digits, bytes) && !__builtin_mul_overflow(*bytes, scale, bytes);
+}
+
+Type Number(int64_t Settings::*field, Range range) {
+  const auto show = [=](int64_t n) { return range.bytes ? FormatBytes(n) : absl::StrCat(n); };
+  return {range.bytes ? "size" : "number", [=](absl::string_view text, Settings& out) {
+            int64_t& value = out.*field = Settings::kAuto;
+            if (range.automatic && absl::EqualsIgnoreCase(text, "auto")) return std::string();
+            const std::string valid =
+                absl::StrCat("Valid values: ", range.automatic ? "auto, or " : "",
+                             range.power_of_two ? "a power of two from " : "", show(range.least),
+                             " to ", show(range.most));
+            if (!(range.bytes ? ParseBytes(text, &value) : absl::SimpleAtoi(text, &value))) {
+              return absl::StrCat("'", text, "' is not a ", range.bytes ? "size" : "whole number",
+                                  ". ", valid);
+            }
+            int64_t nearest = std::clamp(value, range.least, range.most);
+            if (range.power_of_two)
+              nearest = static_cast<int64_t>(std::bit_floor<uint64_t>(nearest + nearest / 3));
+            if (nearest == value) return std::string();
+            return absl::StrCat("'", text, "' is not valid; did you mean '", show(nearest), "'? ",
+                                valid);
+          }};
+}
+
+Type Text(std::string Settings::*field) {
+  return {"text", [=](absl::string_view text, Settings& out) {
+            out.*field = std::string(text);
+            return std::string();
+          }};
+}
+
+struct Declaration {
+  const char* name;
+  Type type;
+  const char* default_value;
+  const char* help;
+};
+
+std::vector<Declaration> Declarations() {
+  constexpr int64_t kMiB = 1 << 20;
+  using S = Settings;
+  return {
+      {"INGOT_TRANSPORTS", List(&S::transports, TransportNames()), "",
+       "Transports to use (verbs,shm) or to avoid (^tcp). One that is named must work."},
+      {"INGOT_WARN", Choice(&S::warn, {"none", "broken", "all"}), "broken",
+       "Warn about no hardware, hardware that is present but unusable, or absent hardware too."},
+      {"INGOT_REPORT", Flag(&S::report), "0",
+       "At MPI_Finalize, print the traffic of each transport and rail."},
+      {"INGOT_PROBE", Flag(&S::probe), "0", "At MPI_Init, print the probe table and exit."},
+      {"INGOT_EAGER_LIMIT",
+       Number(&S::eager_limit, {.least = 0, .most = kMiB, .bytes = true, .automatic = true}),
+       "auto", "The largest message that is sent before its receive is posted."},
+      {"INGOT_UNEXPECTED_LIMIT",
+       Number(&S::unexpected_limit, {.least = 0, .most = kMiB * kMiB, .bytes = true}), "16 MiB",
+       "Memory for messages with no receive yet; past it, senders keep their data."},
+      {"INGOT_SLEEP_AFTER_US", Number(&S::sleep_after_us, {.least = 0, .most = 3'600'000'000}),
+       "10000", "Microseconds for which an idle wait spins and yields before it sleeps."},
+      {"INGOT_CONNECT_TIMEOUT", Number(&S::connect_timeout_s, {.least = 1, .most = 86400}), "30",
+       "Seconds allowed for reaching another rank."},
+      {"INGOT_SHM_RING_SIZE",
+       Number(
+           &S::shm_ring_size,
+           {.least = 4096, .most = kMiB, .bytes = true, .power_of_two = true, .automatic = true}),
+       "auto", "The ring from one rank to another; auto shrinks it as a node's ranks grow."},
+      {"INGOT_SHM_DIRECT_COPY", Flag(&S::shm_direct_copy), "1",
+       "Copy large messages straight between processes, where the system allows it."},
+      {"INGOT_TCP_INTERFACES", List(&S::tcp_interfaces), "",
+       "Interfaces or subnets to use (eth0,10.1.0.0/16) or to avoid (^docker0)."},
+      {"INGOT_VERBS_DEVICES", List(&S::verbs_devices), "",
+       "Devices or ports to use (mlx5_0,mlx5_1:2) or to avoid (^mlx5_2). One that is named must "
+       "work."},
+      {"INGOT_VERBS_ANNOUNCE", Choice(&S::verbs_announce, {"auto", "poll", "immediate", "send"}),
+       "auto", "How a record is announced. poll is unsafe on a device that may reorder bytes."},
+      {"INGOT_VERBS_CONNECT", Choice(&S::verbs_connect, {"auto", "cm", "direct"}), "auto",
+       "Connect through librdmacm, or directly by LID or GID and queue-pair number."},
+      {"INGOT_VERBS_GID_INDEX",
+       Number(&S::verbs_gid_index, {.least = 0, .most = 255, .automatic = true}), "auto",
+       "The GID for direct connections; auto chooses on each node by type and address."},
+      {"INGOT_VERBS_RING_SIZE",
+       Number(&S::verbs_ring_size,
+              {.least = 4096, .most = kMiB, .bytes = true, .power_of_two = true}),
+       "16 KiB", "The ring from one rank to another. Between two ranks the smaller value holds."},
+      {"INGOT_VERBS_CACHE", Flag(&S::verbs_cache), "1",
+       "Keep buffers registered between messages, where the kernel reports unmapping."},
+      {"INGOT_CC", Text(&S::cc), "cc", "The compiler that mpicc runs."},
+      {"INGOT_CXX", Text(&S::cxx), "c++", "The compiler that mpicxx runs."},
+  };
+}
+
+}  // namespace
+
+bool Selection::Lists(absl::string_view name) const {
+  return std::ranges::find(names, name) != names.end();
+}
+
+std::vector<absl::string_view> TransportNames() { return {"shm", "verbs", "udapl", "tcp"}; }
+
+absl::StatusOr<Settings> Settings::From(const char* const* environment) {
+  const std::vector<Declaration> declarations = Declarations();
+  Settings settings;
+  Words names;
+  for (const Declaration& each : declarations) {
+    each.type.store(each.default_value, settings);
+    names.emplace_back(each.name);
+  }
+  for (; *environment != nullptr; ++environment) {
+    if (!absl::StartsWith(*environment, "INGOT_")) continue;
+    const std::pair<absl::string_view, absl::string_view> variable =
+        absl::StrSplit(*environment, absl::MaxSplits('=', 1));
+    const auto found = std::ranges::find(names, variable.first);
+    if (found == names.end()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(variable.first, " is not a setting; did you mean ",
+                       Nearest(variable.first, names), "? 'ingot probe --settings' lists them"));
+    }
+    const absl::string_view value = absl::StripAsciiWhitespace(variable.second);
+    if (value.empty()) continue;
+    const std::string problem = declarations[found - names.begin()].type.store(value, settings);
+    if (!problem.empty()) {
+      return absl::InvalidArgumentError(absl::StrCat(variable.first, ": ", problem));
+    }
+  }
+  return settings;
+}
+
+absl::StatusOr<Settings> Settings::FromEnvironment() { return From(environ); }
+
+std::vector<SettingInfo> DescribeSettings() {
+  std::vector<SettingInfo> described;
+  for (const Declaration& each : Declarations()) {
+    described.push_back({each.name, each.type.description, each.default_value, each.help});
+  }
+  return described;
+}
+
+}  // namespace ingot

@@ -1,0 +1,68 @@
+// The INGOT_* variables. Each is declared once, in the table in settings.cc.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace ingot {
+
+// A list of names, "a,b", or of all but some, "^a,b". Empty admits everything.
+struct Selection {
+  bool Lists(absl::string_view name) const;
+  bool Admits(absl::string_view name) const { return names.empty() || Lists(name) != inverted; }
+  bool Demands(absl::string_view name) const { return !inverted && Lists(name); }
+
+  std::vector<std::string> names;
+  bool inverted = false;
+};
+
+// Each in the order of its words in the table.
+enum class Warn : uint8_t { kNone, kBroken, kAll };
+enum class Announce : uint8_t { kAuto, kPoll, kImmediate, kSend };
+enum class VerbsConnect : uint8_t { kAuto, kCm, kDirect };
+
+struct Settings {
+  static constexpr int64_t kAuto = -1;
+
+  // Reads a null-terminated array of NAME=VALUE. An empty value means the default.
+  static absl::StatusOr<Settings> From(const char* const* environment);
+  static absl::StatusOr<Settings> FromEnvironment();
+
+  Selection transports;
+  Warn warn{};
+  bool report{};
+  bool probe{};
+  int64_t eager_limit{};
+  int64_t unexpected_limit{};
+  int64_t sleep_after_us{};
+  int64_t connect_timeout_s{};
+  int64_t shm_ring_size{};
+  bool shm_direct_copy{};
+  Selection tcp_interfaces;
+  Selection verbs_devices;
+  Announce verbs_announce{};
+  VerbsConnect verbs_connect{};
+  int64_t verbs_gid_index{};
+  int64_t verbs_ring_size{};
+  bool verbs_cache{};
+  std::string cc;
+  std::string cxx;
+};
+
+struct SettingInfo {
+  const char* name;
+  std::string type;
+  const char* default_value;
+  const char* help;
+};
+
+std::vector<SettingInfo> DescribeSettings();
+
+// Every transport that a build may have, best first.
+std::vector<absl::string_view> TransportNames();
+
+}  // namespace ingot

@@ -1,0 +1,114 @@
+"""Declares Ingot's dependencies, all taken from the build machine: nothing is downloaded."""
+
+load(":system_library.bzl", "system_library")
+
+def _packaged_rules_impl(ctx):
+    root = ctx.path(ctx.attr.path)
+    if not root.exists:
+        fail("%s is missing; install it with: apt-get install %s" % (root, ctx.attr.package))
+    for entry in root.readdir():
+        ctx.symlink(entry, entry.basename)
+
+_packaged_rules = repository_rule(
+    implementation = _packaged_rules_impl,
+    attrs = {"package": attr.string(), "path": attr.string()},
+    local = True,
+)
+
+def _native_rules_impl(ctx):
+    ctx.file("BUILD")
+    for path, names in ctx.attr.files.items():
+        ctx.file(path.rpartition("/")[0] + "/BUILD")
+        ctx.file(path, "".join([
+            "def %s(**kwargs):\n    %s\n" % (
+                name,
+                "native.%s(**kwargs)" % name if ctx.attr.forward else "pass",
+            )
+            for name in names
+        ]))
+
+# A rule set whose macros forward to Bazel's built-in rules, or do nothing.
+_native_rules = repository_rule(
+    implementation = _native_rules_impl,
+    attrs = {"files": attr.string_list_dict(), "forward": attr.bool(default = True)},
+)
+
+def _no_coverage_impl(ctx):
+    ctx.file("BUILD", "\n".join([
+        'filegroup(name = "%s", visibility = ["//visibility:public"])' % name
+        for name in ["coverage_report_generator", "lcov_merger"]
+    ]))
+
+_no_coverage = repository_rule(implementation = _no_coverage_impl)
+
+def _unless_declared(rule, name, **kwargs):
+    if not native.existing_rule(name):
+        rule(name = name, **kwargs)
+
+def ingot_dependencies():
+    """Declares what Ingot needs, except for repositories that the workspace already has."""
+    _unless_declared(
+        _packaged_rules,
+        "bazel_skylib",
+        package = "bazel-skylib",
+        path = "/usr/share/bazel/tools/skylib",
+    )
+
+    # Debian's rules_cc does not load on Bazel 4, whose version string is empty on Debian.
+    if native.bazel_version[:2] in ["", "4."]:
+        _unless_declared(_native_rules, "rules_cc", files = {"cc/defs.bzl": [
+            "cc_binary",
+            "cc_import",
+            "cc_library",
+            "cc_test",
+            "cc_toolchain",
+            "cc_toolchain_suite",
+        ]})
+    else:
+        _unless_declared(
+            _packaged_rules,
+            "rules_cc",
+            package = "bazel-rules-cc",
+            path = "/usr/share/bazel/rules/cc",
+        )
+
+    # Bazel's own tools refer to these, and would download them.
+    _unless_declared(_native_rules, "rules_java", forward = False, files = {
+        "java/defs.bzl": [
+            "java_binary",
+            "java_import",
+            "java_library",
+            "java_runtime",
+            "java_toolchain",
+        ],
+    })
+    _unless_declared(_native_rules, "rules_python", forward = False, files = {
+        "python/defs.bzl": ["py_binary", "py_library", "py_test"],
+    })
+    _unless_declared(_no_coverage, "remote_coverage_tools")
+
+    system_library(
+        name = "ingot_abseil",
+        headers = ["absl"],
+        modules = [
+            "absl_flat_hash_map",
+            "absl_flat_hash_set",
+            "absl_statusor",
+            "absl_str_format",
+            "absl_strings",
+        ],
+        packages = "libabsl-dev",
+    )
+    system_library(
+        name = "ingot_googletest",
+        headers = ["gmock", "gtest"],
+        modules = ["gmock"],
+        packages = "libgtest-dev libgmock-dev",
+    )
+    system_library(
+        name = "ingot_verbs",
+        alternative = "leave verbs out with --transports=shm,tcp",
+        headers = ["infiniband", "rdma"],
+        modules = ["librdmacm", "libibverbs"],
+        packages = "libibverbs-dev librdmacm-dev libnl-3-dev libnl-route-3-dev",
+    )

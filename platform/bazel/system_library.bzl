@@ -1,0 +1,74 @@
+"""Wraps a static library that pkg-config finds as @NAME//:library."""
+
+_PART_OF_TOOLCHAIN = ["atomic", "dl", "m", "pthread", "rt"]
+
+_FOUND = """
+cc_library(
+    name = "library",
+    srcs = {archives},
+    hdrs = glob(["include/**"]),
+    includes = ["include"],
+    linkopts = ["-pthread"],
+    linkstatic = True,
+    visibility = ["//visibility:public"],
+)
+"""
+
+# Fails only when analysed, so that a build that leaves the library out does not need it.
+_MISSING = """
+load("@ingot//platform/bazel:variants.bzl", "unavailable")
+
+unavailable(name = "library", message = {message}, visibility = ["//visibility:public"])
+"""
+
+def _ask(ctx, *arguments):
+    result = ctx.execute(["pkg-config"] + list(arguments))
+    return result.stdout.strip() if result.return_code == 0 else None
+
+def _link_archives(ctx):
+    """Returns the archives in link order, and what is missing or None."""
+    if not ctx.which("pkg-config"):
+        return [], "pkg-config"
+    flags = _ask(ctx, "--static", "--libs", *ctx.attr.modules)
+    if flags == None:
+        return [], " or ".join(ctx.attr.modules)
+    folders = [flag[2:] for flag in flags.split(" ") if flag.startswith("-L")]
+    folders.append(_ask(ctx, "--variable=libdir", ctx.attr.modules[0]))
+    archives = []
+
+    # A library may be named several times, to resolve a cycle; each mention gets its own link.
+    for flag in flags.split(" "):
+        name = "lib%s.a" % flag[2:]
+        if not flag.startswith("-l") or flag[2:] in _PART_OF_TOOLCHAIN:
+            continue
+        places = [f + "/" + name for f in folders if ctx.path(f + "/" + name).exists]
+        if not places:
+            return [], name
+        archives.append("lib%d_%s" % (len(archives), name[3:]))
+        ctx.symlink(places[0], archives[-1])
+    return archives, None
+
+def _system_library_impl(ctx):
+    archives, missing = _link_archives(ctx)
+    if missing:
+        message = "cannot find %s; run: apt-get install pkg-config %s" % (missing, ctx.attr.packages)
+        if ctx.attr.alternative:
+            message += "; or " + ctx.attr.alternative
+        ctx.file("BUILD", _MISSING.format(message = repr(message)))
+        return
+    include = _ask(ctx, "--variable=includedir", ctx.attr.modules[0])
+    for folder in ctx.attr.headers:
+        ctx.symlink(include + "/" + folder, "include/" + folder)
+    ctx.file("BUILD", _FOUND.format(archives = repr(archives)))
+
+system_library = repository_rule(
+    implementation = _system_library_impl,
+    attrs = {
+        "alternative": attr.string(doc = "How to build without the library."),
+        "headers": attr.string_list(doc = "Its folders in the include directory."),
+        "modules": attr.string_list(doc = "Its pkg-config names."),
+        "packages": attr.string(doc = "The Debian packages that hold it."),
+    },
+    environ = ["PKG_CONFIG_LIBDIR", "PKG_CONFIG_PATH"],
+    local = True,
+)

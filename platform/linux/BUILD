@@ -1,0 +1,32 @@
+load("//platform/bazel:cc.bzl", "ABSEIL", "library", "unit_test")
+
+library(
+    name = "linux",
+    srcs = [
+        "host.cc",
+        "local_socket.cc",
+        "memory.cc",
+        "poller.cc",
+    ],
+    visibility = ["//platform:__pkg__"],
+    deps = [
+        ABSEIL,
+        "//platform:interface",
+    ],
+)
+
+library(
+    name = "unmap_monitor",
+    srcs = ["unmap_monitor.cc"],
+    hdrs = ["unmap_monitor.h"],
+    visibility = ["//transports/verbs:__pkg__"],
+    deps = [
+        ABSEIL,
+        "//platform:interface",
+    ],
+)
+
+unit_test(
+    name = "unmap_monitor_test",
+    deps = [":unmap_monitor"],
+)

@@ -1,0 +1,41 @@
+// Memory that crosses processes.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "platform/handles.h"
+
+namespace ingot::platform {
+
+// Zeroed shared memory with no name, so nothing outlives its last user.
+absl::StatusOr<UniqueFd> CreateSharedMemory(size_t bytes);
+
+// Copies straight between two processes. False if the system denies it, or any byte is missing.
+bool ReadProcess(pid_t process, uint64_t remote, void* local, size_t bytes);
+bool WriteProcess(pid_t process, uint64_t remote, const void* local, size_t bytes);
+
+// Lets the other children of this process's launcher use those two calls on it.
+void AllowCopiesBySiblings();
+
+// After EnableRemoteFence has succeeded in two processes, RemoteFence in one of them acts as a
+// full memory fence in both, so the other needs none on its fast path.
+bool EnableRemoteFence();
+void RemoteFence();
+
+// How many bytes this process may pin, or nothing if there is no limit.
+std::optional<uint64_t> LockedMemoryLimit();
+
+// Tells the processor that the caller is spinning.
+inline void Pause() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");
+#endif
+}
+
+}  // namespace ingot::platform
