@@ -1,0 +1,32 @@
+load("//platform/bazel:cc.bzl", "library", "unit_test")
+
+package(default_visibility = [
+    "//core/engine:__pkg__",
+    "//tests:__subpackages__",
+    "//tools:__subpackages__",
+])
+
+library(
+    name = "pmi_wire",
+    srcs = ["pmi_wire.cc"],
+    hdrs = ["pmi_wire.h"],
+    deps = ["//core/base"],
+)
+
+library(
+    name = "bootstrap",
+    srcs = [
+        "bootstrap.cc",
+        "pmi_client.cc",
+    ],
+    hdrs = [
+        "bootstrap.h",
+        "pmi_client.h",
+    ],
+    deps = [":pmi_wire"],
+)
+
+unit_test(
+    name = "pmi_wire_test",
+    deps = [":pmi_wire"],
+)

@@ -1,0 +1,143 @@
+#include "core/bootstrap/bootstrap.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "core/base/bytes.h"
+#include "core/base/text.h"
+
+namespace ingot {
+namespace {
+
+// In base64, with the rest of its command, this fits Slurm's limit of 1,024 bytes a line.
+constexpr size_t kBytesPerValue = 540;
+
+std::optional<int> NumberIn(const char* variable) {
+  const char* text = std::getenv(variable);
+  int number = 0;
+  return text != nullptr && absl::SimpleAtoi(text, &number) ? std::optional(number) : std::nullopt;
+}
+
+// Without this, each of a launcher's N processes would run as a job of one rank.
+absl::Status CheckNoOtherLauncher() {
+  const bool pmix = std::getenv("PMIX_RANK") != nullptr;
+  if (NumberIn("SLURM_STEP_NUM_TASKS").value_or(1) > 1 || (pmix && NumberIn("SLURM_STEP_ID"))) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("srun started this program with ", pmix ? "PMIx" : "no PMI",
+                     ", and Ingot needs PMI-1; use 'srun --mpi=pmi2'"));
+  }
+  if (pmix || std::getenv("PMI_PORT") != nullptr) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "this launcher offers only ", pmix ? "PMIx" : "PMI_PORT",
+        ", and Ingot needs PMI-1 on PMI_FD; use Ingot's mpiexec, or 'srun --mpi=pmi2'"));
+  }
+  return absl::OkStatus();
+}
+
+// Launchers read output through a pipe, where stdio would hold it back, and lose it in a crash.
+void FlushOutputByLine() {
+  struct stat facts {};
+  if (fstat(STDOUT_FILENO, &facts) == 0 && S_ISFIFO(facts.st_mode)) {
+    std::fflush(stdout);
+    std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  }
+}
+
+}  // namespace
+
+absl::Status Bootstrap::Join() {
+  const auto settings = Settings::FromEnvironment();
+  job_ = LoneJob(settings.value_or(Settings()));
+  const auto fd = NumberIn("PMI_FD");
+  if (!fd) return settings.ok() ? CheckNoOtherLauncher() : settings.status();
+
+  job_.rank = NumberIn("PMI_RANK").value_or(-1);
+  job_.size = NumberIn("PMI_SIZE").value_or(0);
+  if (job_.rank < 0 || job_.rank >= job_.size) {
+    return absl::InvalidArgumentError(
+        "PMI_FD is set, but PMI_RANK and PMI_SIZE name no rank; unset it to run as one rank");
+  }
+  if (absl::Status status = pmi_.emplace().Open(*fd); !status.ok()) {
+    pmi_.reset();
+    return status;
+  }
+  FlushOutputByLine();
+  LearnLayout();
+  return settings.status();
+}
+
+void Bootstrap::LearnLayout() {
+  nodes_ = NodeMap::Parse(launcher()->Get("PMI_process_mapping").value_or("")).value_or(NodeMap());
+  job_.ranks_on_node = 0;
+  for (int rank = 0; rank < job_.size; ++rank) {
+    if (nodes_.NodeOf(rank) == nodes_.NodeOf(job_.rank)) ++job_.ranks_on_node;
+  }
+  // Only the launcher knows how many processors there were before it bound this rank.
+  const auto told = launcher()->greeting().Number("crowded");
+  job_.crowded = told ? *told != 0 : job_.ranks_on_node > sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+// A value that ends in '+' continues under its key with a '+' added.
+absl::Status Bootstrap::PutBytes(const std::string& key, absl::string_view bytes) {
+  const bool more = bytes.size() > kBytesPerValue;
+  const absl::Status status = launcher()->Put(
+      key, absl::WebSafeBase64Escape(bytes.substr(0, kBytesPerValue)) + (more ? "+" : ""));
+  return status.ok() && more ? PutBytes(key + "+", bytes.substr(kBytesPerValue)) : status;
+}
+
+absl::StatusOr<std::string> Bootstrap::GetBytes(const std::string& key) {
+  auto value = launcher()->Get(key);
+  if (!value.ok()) return value;
+  absl::string_view text = *value;
+  const bool more = absl::ConsumeSuffix(&text, "+");
+  std::string bytes;
+  if (!absl::WebSafeBase64Unescape(text, &bytes)) {
+    return absl::DataLossError(absl::StrCat("the launcher garbled the value of ", key));
+  }
+  if (!more) return bytes;
+  auto rest = GetBytes(key + "+");
+  return rest.ok() ? bytes + *rest : rest;
+}
+
+absl::Status Bootstrap::Exchange(absl::string_view card) {
+  own_card_ = std::string(card);
+  if (job_.size == 1) return absl::OkStatus();
+  absl::Status status = PutBytes(absl::StrCat("ingot-", job_.rank), card);
+  if (job_.rank == 0) status.Update(PutBytes("ingot-secret", AsBytes(RandomSecret())));
+  if (status.ok()) status = launcher()->EnterBarrier();
+  if (status.ok()) status = launcher()->BarrierIsOver(true).status();
+  if (!status.ok()) return status;
+  const auto secret = GetBytes("ingot-secret");
+  if (!secret.ok() || secret->size() != sizeof job_.secret) {
+    return absl::NotFoundError(
+        "rank 0 is not an Ingot program; build every part with Ingot's mpicc");
+  }
+  job_.secret = Load<Secret>(secret->data());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> Bootstrap::CardOf(int rank) {
+  return rank == job_.rank ? own_card_ : GetBytes(absl::StrCat("ingot-", rank));
+}
+
+void Bootstrap::Abort(int exit_code, absl::string_view message) {
+  std::fflush(nullptr);
+  std::string command = absl::StrCat("abort exitcode=", exit_code);
+  const bool own_launcher = pmi_ && pmi_->greeting()["launcher"] == "ingot";
+  if (own_launcher) {
+    absl::StrAppend(&command, " message=", absl::WebSafeBase64Escape(message.substr(0, 2048)));
+  } else {
+    Say(message);
+  }
+  if (pmi_ && !pmi_->Tell(command).ok() && own_launcher) Say(message);
+  _exit(exit_code);
+}
+
+}  // namespace ingot

@@ -1,0 +1,86 @@
+#include "core/bootstrap/pmi_client.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "absl/strings/str_cat.h"
+#include "platform/handles.h"
+
+namespace ingot {
+
+absl::Status PmiClient::Open(int fd) {
+  fd_ = fd;
+  platform::SetCloseOnExec(fd);
+  const auto greeting = Ask("init pmi_version=1 pmi_subversion=1");
+  if (!greeting.ok()) return greeting.status();
+  greeting_ = *greeting;
+  const auto store = Ask("get_my_kvsname");
+  if (store.ok()) store_ = std::string((*store)["kvsname"]);
+  return store.status();
+}
+
+absl::Status PmiClient::Tell(absl::string_view command) const {
+  // One write, because Slurm takes each command from one read.
+  const std::string line = absl::StrCat("cmd=", command, "\n");
+  if (send(fd_, line.data(), line.size(), MSG_NOSIGNAL) == std::ssize(line))
+    return absl::OkStatus();
+  return platform::ErrnoStatus(absl::StrCat("cannot reach the launcher through PMI_FD=", fd_));
+}
+
+absl::Status PmiClient::Receive(bool wait) {
+  pollfd readable{.fd = fd_, .events = POLLIN};
+  if (poll(&readable, 1, wait ? -1 : 0) <= 0) return absl::OkStatus();
+  char block[1024];
+  const ssize_t got = recv(fd_, block, sizeof block, MSG_DONTWAIT);
+  if (got < 0 && platform::ShouldRetry()) return absl::OkStatus();
+  if (got <= 0) return absl::UnavailableError("the launcher has gone");
+  input_.append(block, got);
+  while (const auto text = TakeLine(input_)) {
+    const PmiLine line(*text);
+    if (line["cmd"] == "barrier_out") {
+      in_barrier_ = false;
+    } else {
+      answer_ = line;
+    }
+  }
+  return input_.size() <= kLongestPmiLine
+             ? absl::OkStatus()
+             : absl::DataLossError("the launcher does not speak PMI-1");
+}
+
+absl::StatusOr<PmiLine> PmiClient::Ask(absl::string_view command) {
+  answer_.reset();
+  absl::Status status = Tell(command);
+  while (status.ok() && !answer_) status = Receive(true);
+  if (!answer_) return status;
+  if (answer_->Number("rc").value_or(0) != 0) {
+    return absl::NotFoundError(absl::StrCat("the launcher refused the PMI command '",
+                                            command.substr(0, command.find(" value=")), "'"));
+  }
+  return *answer_;
+}
+
+absl::Status PmiClient::Put(absl::string_view key, absl::string_view value) {
+  return Ask(absl::StrCat("put kvsname=", store_, " key=", key, " value=", value)).status();
+}
+
+absl::StatusOr<std::string> PmiClient::Get(absl::string_view key) {
+  const auto answer = Ask(absl::StrCat("get kvsname=", store_, " key=", key));
+  if (!answer.ok()) return answer.status();
+  return std::string((*answer)["value"]);
+}
+
+absl::Status PmiClient::EnterBarrier() {
+  in_barrier_ = true;
+  return Tell("barrier_in");
+}
+
+absl::StatusOr<bool> PmiClient::BarrierIsOver(bool wait) {
+  while (in_barrier_) {
+    if (absl::Status status = Receive(wait); !status.ok()) return status;
+    if (!wait) break;
+  }
+  return !in_barrier_;
+}
+
+}  // namespace ingot

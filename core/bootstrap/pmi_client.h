@@ -1,0 +1,46 @@
+// A rank's connection to its launcher.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "core/bootstrap/pmi_wire.h"
+
+namespace ingot {
+
+class PmiClient {
+ public:
+  // Takes over the launcher's descriptor, and greets it.
+  absl::Status Open(int fd);
+
+  int fd() const { return fd_; }
+  // Ingot's own launcher adds fields to its answer; others leave them out.
+  const PmiLine& greeting() const { return greeting_; }
+
+  // Sends "cmd=COMMAND" and returns the answer.
+  absl::StatusOr<PmiLine> Ask(absl::string_view command);
+
+  absl::Status Put(absl::string_view key, absl::string_view value);
+  absl::StatusOr<std::string> Get(absl::string_view key);
+
+  // What was put before a barrier can be got after it.
+  absl::Status EnterBarrier();
+  absl::StatusOr<bool> BarrierIsOver(bool wait);
+
+  // Fails if the launcher has gone.
+  absl::Status Check() { return Receive(false); }
+
+  absl::Status Tell(absl::string_view command) const;
+
+ private:
+  absl::Status Receive(bool wait);
+
+  int fd_ = -1;  // Left open: launchers take its closing for the end of the process.
+  PmiLine greeting_{""};
+  std::string store_;
+  std::string input_;
+  std::optional<PmiLine> answer_;
+  bool in_barrier_ = false;
+};
+
+}  // namespace ingot

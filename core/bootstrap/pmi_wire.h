@@ -1,0 +1,54 @@
+// The text of PMI-1.1, for both the client in each rank and the server in the launcher.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace ingot {
+
+inline constexpr size_t kLongestPmiLine = 4096;
+
+// A line of blank-separated KEY=VALUE. Words without '=' are skipped.
+class PmiLine {
+ public:
+  explicit PmiLine(absl::string_view text);
+
+  // Empty if the key is missing.
+  absl::string_view operator[](absl::string_view key) const;
+  std::optional<int> Number(absl::string_view key) const;
+
+ private:
+  std::vector<std::pair<std::string, std::string>> fields_;
+};
+
+// Removes the first whole line from `input` and returns it, without its newline.
+std::optional<std::string> TakeLine(std::string& input);
+
+// Which ranks share a node: the value of PMI_process_mapping. Its size does not grow with a
+// regular job. Launchers get it wrong for odd layouts, so it may guide only tuning.
+class NodeMap {
+ public:
+  // Every rank on a node of its own.
+  NodeMap() = default;
+  static std::optional<NodeMap> Parse(absl::string_view text);
+  static std::string Format(const std::vector<int>& node_of_rank);
+
+  int NodeOf(int rank) const;
+
+ private:
+  struct Block {
+    int first_node;
+    int nodes;
+    int ranks_each;
+  };
+
+  std::vector<Block> blocks_;  // The pattern repeats until the ranks run out.
+  int64_t period_ = 0;
+};
+
+}  // namespace ingot

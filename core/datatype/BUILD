@@ -1,0 +1,30 @@
+load("//platform/bazel:cc.bzl", "library", "unit_test")
+
+library(
+    name = "datatype",
+    srcs = [
+        "arrays.cc",
+        "buffer.cc",
+        "datatype.cc",
+        "kernels.cc",
+        "layout.cc",
+        "op.cc",
+        "predefined.cc",
+    ],
+    hdrs = glob(["*.h"]),
+    # GCC 12 vectorises the reduction loops only with this cost model.
+    copts = ["-ftree-vectorize"],
+    visibility = [
+        "//core:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        "//accel",
+        "//core/base",
+    ],
+)
+
+unit_test(
+    name = "datatype_test",
+    deps = [":datatype"],
+)

@@ -1,0 +1,82 @@
+#include "core/datatype/buffer.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+namespace ingot {
+namespace {
+
+// Moves runs between a buffer and packed bytes, in the direction that `kPacking` says.
+template <bool kPacking>
+struct Mover {
+  void operator()(int64_t place, int64_t bytes, int64_t count, int64_t stride) {
+    switch (bytes) {
+      case 1:
+        return Runs<1>(place, bytes, count, stride);
+      case 4:
+        return Runs<4>(place, bytes, count, stride);
+      case 8:
+        return Runs<8>(place, bytes, count, stride);
+      case 16:
+        return Runs<16>(place, bytes, count, stride);
+      default:
+        return Runs<0>(place, bytes, count, stride);
+    }
+  }
+
+  // A size that the compiler knows turns each memcpy into a load and a store.
+  template <int64_t kKnownSize>
+  void Runs(int64_t place, int64_t bytes, int64_t count, int64_t stride) {
+    if (kKnownSize != 0) bytes = kKnownSize;
+    const Buffer whole = buffer;
+    std::byte* at = packed;
+    for (; count > 0; --count, place += stride, at += bytes) {
+      std::memcpy(kPacking ? at : whole.At(place), kPacking ? whole.At(place) : at, bytes);
+    }
+    packed = at;
+  }
+
+  const Buffer& buffer;
+  std::byte* packed;
+};
+
+}  // namespace
+
+void PackScattered(const Buffer& from, int64_t offset, int64_t bytes, std::byte* to) {
+  Mover<true> mover{from, to};
+  WalkRepeated(from.type->layout, from.type->extent, 0, offset, bytes, mover);
+}
+
+void UnpackScattered(const std::byte* from, int64_t offset, int64_t bytes, const Buffer& to) {
+  Mover<false> mover{to, const_cast<std::byte*>(from)};
+  WalkRepeated(to.type->layout, to.type->extent, 0, offset, bytes, mover);
+}
+
+void Copy(const Buffer& from, const Buffer& to) {
+  if (from.address == to.address && from.type == to.type) return;
+  const int64_t bytes = std::min(from.bytes(), to.bytes());
+  if (to.contiguous()) return Pack(from, 0, bytes, to.data());
+  if (from.contiguous()) return Unpack(from.data(), 0, bytes, to);
+  std::byte piece[8192];
+  for (int64_t offset = 0; offset < bytes; offset += sizeof piece) {
+    const int64_t length = std::min<int64_t>(sizeof piece, bytes - offset);
+    Pack(from, offset, length, piece);
+    Unpack(piece, offset, length, to);
+  }
+}
+
+Scratch::Scratch(int64_t count, const Datatype& type) : buffer_{nullptr, count, &type} {
+  if (count == 0 || type.size() == 0) return;
+  constexpr int64_t kAlignment = alignof(std::max_align_t);
+  const int64_t last = CheckedProduct(count - 1, type.extent);
+  // A user's operation may assign whole structs, trailing padding included.
+  const int64_t item = type.true_extent + kAlignment;
+  // The lowest byte keeps its alignment relative to the buffer's address.
+  const int64_t lowest = (type.true_lower_bound + std::min<int64_t>(last, 0)) & -kAlignment;
+  memory_.reset(new std::byte[CheckedSum(std::abs(last), item + kAlignment)]);
+  buffer_.address = memory_.get();
+  buffer_.address = buffer_.At(-lowest);
+}
+
+}  // namespace ingot

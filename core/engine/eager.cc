@@ -1,0 +1,118 @@
+// The receiving side of small messages, and their flow control. Nothing here blocks.
+#include "core/engine/engine.h"
+
+namespace ingot {
+
+inline void Engine::Fill(Peer& peer, Request* receive, Bytes payload) {
+  // What does not fit is dropped, and reported as truncation.
+  const auto room = static_cast<uint64_t>(receive->buffer.bytes());
+  if (receive->moved < room) {
+    Unpack(payload.data(), static_cast<int64_t>(receive->moved),
+           static_cast<int64_t>(std::min<uint64_t>(payload.size(), room - receive->moved)),
+           receive->buffer);
+  }
+  receive->moved += payload.size();
+  if (receive->moved == receive->total) return Complete(receive);
+  receive->stage = Request::Stage::kMoving;
+  peer.filling = receive;
+}
+
+inline void Engine::OnEager(Peer& peer, Bytes record) {
+  const auto header = Load<EagerRecord>(record.data());
+  const Bytes payload = record.subspan(sizeof header);
+  Expect(payload.size() <= header.total && header.total <= 2 * peer.grant_size &&
+             peer.filling == nullptr && peer.storing == nullptr,
+         peer);
+  if (Request* receive = posted_.Take(header.envelope)) [[likely]] {
+    receive->envelope = header.envelope;
+    receive->total = header.total;
+    receive->moved = 0;
+    Fill(peer, receive, payload);
+  } else {
+    Message::Owner message = Message::New(header.envelope, &peer, header.total, false);
+    peer.storing = message.get();
+    Keep(std::move(message));
+    OnMore(peer, payload);
+  }
+  peer.until_grant -= header.total + kMessageOverhead;
+  if (peer.until_grant <= 0 && !peer.starved) [[unlikely]]
+    GrantIfPossible(peer);
+}
+
+bool Engine::PollTransports() {
+  bool happened = false;
+  network_.transports.Each(network_.open_routes, [&](auto& transport, Route route) {
+    happened |= transport.Poll([&](Link* link, Bytes record) {
+      Peer* peer = peers_[link->peer].get();
+      if (peer == nullptr) [[unlikely]]
+        peer = &NewPeer(link->peer, route);
+      if (record.size() >= sizeof(EagerRecord) && Load<Kind>(record.data()) == Kind::kEager)
+          [[likely]] {
+        OnEager(*peer, record);
+      } else {
+        Handle(*peer, record);
+      }
+    });
+  });
+  return happened;
+}
+
+void Engine::Handle(Peer& peer, Bytes record) {
+  Expect(record.size() >= sizeof(MoreRecord), peer);
+  switch (Load<Kind>(record.data())) {
+    case Kind::kMore:
+      return OnMore(peer, record.subspan(sizeof(MoreRecord)));
+    case Kind::kData:
+      return OnData(peer, record);
+    case Kind::kOffer:
+      Expect(record.size() == sizeof(OfferRecord), peer);
+      return OnOffer(peer, Load<OfferRecord>(record.data()));
+    default:
+      Expect(record.size() == sizeof(ControlRecord), peer);
+      return OnControl(peer, Load<ControlRecord>(record.data()));
+  }
+}
+
+void Engine::OnMore(Peer& peer, Bytes payload) {
+  if (Request* receive = std::exchange(peer.filling, nullptr)) {
+    Expect(payload.size() <= receive->total - receive->moved, peer);
+    return Fill(peer, receive, payload);
+  }
+  Message* message = peer.storing;
+  Expect(message != nullptr && payload.size() <= message->total - message->arrived, peer);
+  CopyBytes(message->body() + message->arrived, payload.data(), payload.size());
+  message->arrived += payload.size();
+  if (message->arrived == message->total) peer.storing = nullptr;
+}
+
+void Engine::Keep(Message::Owner message) {
+  unexpected_bytes_ += message->cost();
+  unexpected_.Add(std::move(message));
+}
+
+void Engine::Receive(Request* receive, Message::Owner message) noexcept {
+  Peer& peer = *message->peer;
+  receive->cancelled = false;
+  if (message->offered) {
+    Accept(peer, receive, Load<OfferRecord>(message->body()));
+  } else {
+    if (peer.storing == message.get()) peer.storing = nullptr;
+    receive->envelope = message->envelope;
+    receive->total = message->total;
+    receive->moved = 0;
+    Fill(peer, receive, Bytes(message->body(), message->arrived));
+  }
+  unexpected_bytes_ -= message->cost();
+  if (!starved_.empty() && unexpected_bytes_ <= job().settings.unexpected_limit) {
+    for (Peer* waiting : std::exchange(starved_, {})) GrantIfPossible(*waiting);
+  }
+}
+
+void Engine::GrantIfPossible(Peer& peer) {
+  peer.starved = unexpected_bytes_ > job().settings.unexpected_limit;
+  if (peer.starved) return starved_.push_back(&peer);
+  const int64_t spent = peer.grant_size - std::exchange(peer.until_grant, peer.grant_size);
+  Control(peer, {.kind = Kind::kGrant, .bytes = static_cast<uint64_t>(spent)});
+}
+
+}  // namespace ingot

@@ -1,0 +1,139 @@
+// The engine's life, and its peers'.
+#include "core/engine/engine.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/text.h"
+#include "core/engine/probe_report.h"
+
+namespace ingot {
+namespace {
+
+// What a peer may send eagerly before it hears back. It must be the same at both ends, and well
+// above a ring's size, or a receiver that is merely slow would turn small messages into offers.
+int64_t Allowance(const Job& job, Route route) {
+  if (route == kSelfRoute) return 4 << 20;
+  return std::clamp<int64_t>((32 << 20) / job.size, 256 << 10, 2 << 20);
+}
+
+}  // namespace
+
+std::shared_ptr<Engine> Engine::Acquire() {
+  static std::weak_ptr<Engine> living;
+  std::shared_ptr<Engine> engine = living.lock();
+  if (engine == nullptr) {
+    living = engine = std::shared_ptr<Engine>(new Engine);
+    engine->Start();
+  }
+  return engine;
+}
+
+void Engine::Start() {
+  absl::Status status = network_.bootstrap.Join();
+  if (status.ok() && job().settings.probe) {
+    std::fputs(ProbeTable(job().host, ProbeNode(job().settings)).c_str(), stdout);
+    if (launcher() != nullptr) launcher()->Ask("finalize").IgnoreError();
+    std::exit(0);
+  }
+  if (status.ok()) status = network_.Open();
+  if (!status.ok()) Abort(1, status.message());
+  DefinePredefinedTypes();
+  peers_.resize(job().size);
+  current_ = this;
+}
+
+Engine::~Engine() {
+  PmiClient* pmi = launcher();
+  if (pmi != nullptr && job().size > 1) {
+    leaving_ = true;
+    // Other ranks may still need this one's data, credits or connections.
+    absl::StatusOr<bool> over = false;
+    if (absl::Status entered = pmi->EnterBarrier(); !entered.ok()) over = entered;
+    while (over.ok() && !*over) {
+      if (!Progress()) Sleep();
+      over = pmi->BarrierIsOver(false);
+    }
+    if (!over.ok()) Abort(1, over.status().message());
+  }
+  while (PollTransports()) continue;  // For receives whose requests were freed.
+  if (job().settings.report) Report();
+  if (pmi != nullptr) pmi->Ask("finalize").IgnoreError();
+  current_ = nullptr;
+}
+
+void Engine::Abort(int exit_code, absl::string_view message) {
+  network_.bootstrap.Abort(exit_code, absl::StrCat(network_.NameOf(job().rank), ": ", message));
+}
+
+void Engine::Lose(int rank, absl::string_view cause) {
+  if (rank < 0) Abort(1, cause);
+  const std::string message = absl::StrCat("cannot talk to ", network_.NameOf(rank), ": ", cause);
+  // If the peer has died, the launcher knows why. Give it the time to say so and end the job.
+  std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  Abort(1, message);
+}
+
+Peer& Engine::NewPeer(int rank, Route route) {
+  const int64_t allowance = Allowance(job(), route);
+  peers_[rank] = std::make_unique<Peer>(Peer{.allowance = allowance,
+                                             .route = route,
+                                             .rank = rank,
+                                             .until_grant = allowance / 4,
+                                             .grant_size = allowance / 4});
+  return *peers_[rank];
+}
+
+Peer& Engine::PeerFor(int rank) {
+  if (peers_[rank] != nullptr) return *peers_[rank];
+  const auto route = network_.RouteTo(rank);
+  if (!route.ok()) Lose(rank, route.status().message());
+  return NewPeer(rank, *route);
+}
+
+Link* Engine::LinkOf(Peer& peer) {
+  if (peer.link != nullptr) return peer.link;
+  network_.transports.With(peer.route, [&](auto& transport) {
+    const int64_t chosen = job().settings.eager_limit;
+    peer.link = transport.Connect(peer.rank);
+    peer.max_record = transport.MaxRecord(peer.link);
+    peer.eager_limit = std::min<int64_t>(chosen == Settings::kAuto ? transport.kEagerLimit : chosen,
+                                         2 * peer.grant_size);
+    if (!transport.kStages) {
+      peer.quick_limit =
+          std::min(peer.eager_limit, static_cast<int64_t>(peer.max_record - sizeof(EagerRecord)));
+    }
+  });
+  return peer.link;
+}
+
+void Engine::Report() {
+  std::map<std::string, RailTraffic> lines;
+  const auto add = [&](absl::string_view transport, const RailTraffic& traffic) {
+    RailTraffic& line =
+        lines[absl::StrCat(transport, traffic.device.empty() ? "" : "/", traffic.device)];
+    line.transfers += traffic.transfers;
+    line.bytes += traffic.bytes;
+  };
+  for (const auto& peer : peers_) {
+    if (peer == nullptr || peer->route == kSelfRoute) continue;
+    network_.transports.With(peer->route, [&](auto& transport) {
+      add(transport.kName, {transport.DeviceOf(peer->rank), peer->messages, peer->bytes});
+    });
+  }
+  network_.transports.Each(network_.open_routes, [&](auto& transport, Route) {
+    for (const RailTraffic& traffic : transport.ReadsByRail()) add(transport.kName, traffic);
+  });
+  for (const auto& [name, traffic] : lines) {
+    Say(absl::StrCat("rank ", job().rank, ": ", name, " ", traffic.transfers, " messages ",
+                     traffic.bytes, " bytes"));
+  }
+}
+
+}  // namespace ingot

@@ -1,0 +1,191 @@
+// Moves messages between the ranks of a job: matching, protocols, progress and waiting. It knows
+// ranks of the job and envelopes, not communicators. Callers hold the library lock.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "absl/container/node_hash_map.h"
+#include "core/base/clock.h"
+#include "core/base/ref.h"
+#include "core/engine/library_lock.h"
+#include "core/engine/matcher.h"
+#include "core/engine/network.h"
+#include "core/engine/peer.h"
+#include "core/engine/request.h"
+
+namespace ingot {
+
+class Engine {
+ public:
+  // Joins the job, or ends it with a message. There is one engine, shared by all who ask while
+  // it lives; the last reference to go waits for the other ranks, and leaves the job.
+  static std::shared_ptr<Engine> Acquire();
+  // Null if there is none.
+  static Engine* Current() { return current_; }
+
+  Engine(const Engine&) = delete;
+  ~Engine();
+
+  const Job& job() const { return network_.bootstrap.job(); }
+  const NodeMap& nodes() const { return network_.bootstrap.nodes(); }
+  PmiClient* launcher() { return network_.bootstrap.launcher(); }
+
+  // Ends the job with "rank R on HOST: MESSAGE".
+  [[noreturn]] void Abort(int exit_code, absl::string_view message);
+
+  // A number that no other call in this job returns, with two low bits for the caller's use.
+  uint64_t NewContext() { return static_cast<uint64_t>(job().rank + 1) << 40 | ++contexts_ << 2; }
+
+  // Sends a small message at once, with no request. If it returns false, use Send.
+  [[gnu::always_inline]] bool TrySendNow(int rank, const Envelope& envelope, const Buffer& buffer) {
+    Peer* peer = peers_[rank].get();
+    const int64_t bytes = buffer.bytes();
+    if (peer == nullptr || bytes > peer->quick_limit || !peer->sends.empty() ||
+        bytes + kMessageOverhead > peer->allowance) [[unlikely]] {
+      return false;
+    }
+    return network_.transports.With(peer->route, [&](auto& transport) {
+      if constexpr (std::remove_reference_t<decltype(transport)>::kStages) return false;
+      std::byte* record = transport.Reserve(peer->link, sizeof(EagerRecord) + bytes);
+      if (record == nullptr) [[unlikely]]
+        return false;
+      Pack(buffer, 0, bytes, record + sizeof(EagerRecord));
+      Store(record, EagerRecord{Kind::kEager, static_cast<uint32_t>(bytes), envelope});
+      transport.Publish(peer->link, sizeof(EagerRecord) + bytes);
+      transport.Push(peer->link);
+      peer->allowance -= bytes + kMessageOverhead;
+      peer->messages += 1;
+      peer->bytes += bytes;
+      return true;
+    });
+  }
+
+  void Send(int rank, Request* send) noexcept;
+
+  void Receive(Request* receive) noexcept {
+    receive->cancelled = false;
+    Message* message = unexpected_.Find(receive->envelope);
+    if (message == nullptr) return posted_.Add(receive);
+    Receive(receive, unexpected_.Remove(message));
+  }
+
+  // The message that such a receive would get now, if any. Claim hides it from other receives.
+  Message* Probe(const Envelope& receive) { return unexpected_.Find(receive); }
+  Message::Owner Claim(Message* message) { return unexpected_.Remove(message); }
+  void Receive(Request* receive, Message::Owner message) noexcept;
+
+  // The request still completes, with `cancelled` set if it was in time.
+  void Cancel(Request* request);
+
+  // Does what can be done now, for a call that must not wait.
+  void Poll();
+
+  template <class Done>
+  void WaitUntil(Done done) {
+    for (Idleness idleness; !done();) {
+      if (Progress()) {
+        idleness = {};
+      } else {
+        Idle(idleness);
+      }
+    }
+  }
+  void Wait(const Request& request) {
+    WaitUntil([&] { return request.done(); });
+  }
+
+ private:
+  struct Idleness {
+    uint32_t polls = 0;
+    Clock::time_point since;
+  };
+
+  // One side of a large message.
+  struct Rendezvous {
+    Request* request;
+    bool sending;
+    uint64_t remaining;  // Bytes that are not yet accounted for.
+    uint64_t remote_id = 0;
+    Exposure exposure;
+    // The part that this side has asked its transport to move.
+    uint64_t bulk_offset = 0;
+    uint64_t bulk_bytes = 0;
+  };
+
+  Engine() = default;
+
+  // engine.cc
+  void Start();
+  Peer& NewPeer(int rank, Route route);
+  Peer& PeerFor(int rank);
+  Link* LinkOf(Peer& peer);
+  [[noreturn]] void Lose(int rank, absl::string_view cause);
+  void Report();
+
+  // progress.cc
+  bool Progress() noexcept;
+  bool DoChores();
+  bool Tend();
+  bool TendIfDue(Clock::time_point now);
+  void Idle(Idleness& idleness);
+  void Sleep();
+
+  void Complete(Request* request) {
+    request->stage = Request::Stage::kDone;
+    if (request->owner != nullptr && --request->owner->unfinished == 0)
+      ready_.push_back(request->owner);
+  }
+
+  // eager.cc
+  bool PollTransports();
+  void Handle(Peer& peer, Bytes record);
+  void OnEager(Peer& peer, Bytes record);
+  void OnMore(Peer& peer, Bytes payload);
+  void Fill(Peer& peer, Request* receive, Bytes payload);
+  void Keep(Message::Owner message);
+  void GrantIfPossible(Peer& peer);
+  void Expect(bool holds, const Peer& peer) {
+    if (!holds) [[unlikely]]
+      Lose(peer.rank, "it sent a malformed record");
+  }
+
+  // outbox.cc
+  void Control(Peer& peer, const ControlRecord& record);
+  bool Flush(Peer& peer);
+  template <class T>
+  class Outbox;
+
+  // rendezvous.cc
+  OfferRecord MakeOffer(Peer& peer, Request* send);
+  void OnOffer(Peer& peer, const OfferRecord& offer);
+  void Accept(Peer& peer, Request* receive, const OfferRecord& offer);
+  void OnControl(Peer& peer, const ControlRecord& record);
+  void OnClear(Peer& peer, const ControlRecord& clear);
+  void OnCancel(Peer& peer, const ControlRecord& cancel);
+  void OnData(Peer& peer, Bytes record);
+  void OnBulkFinished(uint64_t id, bool moved);
+  Rendezvous& Lookup(Peer& peer, uint64_t id, bool sending);
+  void Account(uint64_t id, uint64_t bytes);
+
+  static inline Engine* current_ = nullptr;
+
+  std::vector<std::unique_ptr<Peer>> peers_;
+  PostedReceives posted_;
+  UnexpectedMessages unexpected_;
+  int64_t unexpected_bytes_ = 0;
+  uint32_t polls_ = 0;
+  std::vector<Peer*> backlog_;
+  std::vector<Task*> ready_;
+  Network network_;
+
+  std::vector<Peer*> starved_;
+  absl::node_hash_map<uint64_t, Rendezvous> rendezvous_;
+  uint64_t next_id_ = 1;
+  uint64_t contexts_ = 0;
+  Clock::time_point last_tended_;
+  bool leaving_ = false;  // Past this point a peer may close its connections.
+};
+
+}  // namespace ingot

@@ -1,0 +1,88 @@
+#include "core/engine/library_lock.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+
+#include "platform/handles.h"
+
+namespace ingot {
+namespace {
+
+struct Shared {
+  std::mutex mutex;
+  std::condition_variable sleeper_woke;
+  std::atomic<int> contenders = 0;
+  bool someone_sleeps = false;
+  bool alarm_rung = false;
+  platform::FdPair alarm;
+};
+
+// Never destroyed: another thread may be inside MPI when the process exits.
+Shared* shared = nullptr;
+
+}  // namespace
+
+absl::Status LibraryLock::Enable() {
+  if (!kAvailable || enabled_) return absl::OkStatus();
+  auto alarm = platform::MakePipe();
+  if (!alarm.ok()) return alarm.status();
+  shared = new Shared{.alarm = *std::move(alarm)};
+  enabled_ = true;
+  return absl::OkStatus();
+}
+
+void LibraryLock::Lock() {
+  if (shared->mutex.try_lock()) return;
+  shared->contenders.fetch_add(1, std::memory_order_relaxed);
+  shared->mutex.lock();
+  shared->contenders.fetch_sub(1, std::memory_order_relaxed);
+}
+
+void LibraryLock::Unlock() {
+  WakeSleeper();
+  shared->mutex.unlock();
+}
+
+bool LibraryLock::Contended() {
+  return enabled() && shared->contenders.load(std::memory_order_relaxed) != 0;
+}
+
+void LibraryLock::Yield() {
+  if (enabled()) shared->mutex.unlock();
+  sched_yield();
+  if (enabled()) Lock();
+}
+
+bool LibraryLock::SomeoneSleeps() { return enabled() && shared->someone_sleeps; }
+
+void LibraryLock::WakeSleeper() {
+  if (!SomeoneSleeps() || shared->alarm_rung) return;
+  shared->alarm_rung = write(shared->alarm.second.get(), "", 1) == 1;
+}
+
+void LibraryLock::Sleep(std::vector<pollfd>& descriptors, int timeout_ms) {
+  if (enabled()) {
+    descriptors.push_back({.fd = shared->alarm.first.get(), .events = POLLIN});
+    shared->someone_sleeps = true;
+    shared->mutex.unlock();
+  }
+  poll(descriptors.data(), descriptors.size(), timeout_ms);
+  if (!enabled()) return;
+  Lock();
+  char byte = 0;
+  if (shared->alarm_rung) shared->alarm_rung = read(shared->alarm.first.get(), &byte, 1) != 1;
+  shared->someone_sleeps = false;
+  shared->sleeper_woke.notify_all();
+}
+
+void LibraryLock::SleepBehindSleeper() {
+  std::unique_lock lock(shared->mutex, std::adopt_lock);
+  shared->sleeper_woke.wait(lock);
+  lock.release();
+}
+
+}  // namespace ingot

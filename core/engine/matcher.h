@@ -1,0 +1,79 @@
+// Pairs messages with receives in MPI's order, in amortised constant time.
+//
+// Each side waits in a plain list, oldest first, so traffic that arrives in order costs no
+// hashing. When a search has to pass more than a few entries, it moves them to a hash index,
+// where they are never passed again. The index is thus always older than the list.
+#pragma once
+
+#include <cstdint>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "core/engine/request.h"
+
+namespace ingot {
+
+class PostedReceives {
+ public:
+  void Add(Request* receive) {
+    receive->stage = Request::Stage::kPosted;
+    recent_.Append(receive);
+  }
+
+  // Removes and returns the oldest receive that selects the message, if any.
+  Request* Take(const Envelope& message) {
+    Request* first = recent_.first();
+    if (!index_.empty() || first == nullptr || !first->envelope.Selects(message))
+      return Search(message);
+    recent_.Remove(first);
+    return first;
+  }
+
+  void Remove(Request* receive);
+
+ private:
+  Request* Search(const Envelope& message);
+
+  RequestList recent_;
+  absl::flat_hash_map<Envelope, RequestList> index_;
+  uint64_t indexed_ = 0;
+  int wildcards_ = 0;  // In the index.
+};
+
+class UnexpectedMessages {
+ public:
+  UnexpectedMessages() = default;
+  UnexpectedMessages(const UnexpectedMessages&) = delete;
+  ~UnexpectedMessages();
+
+  void Add(Message::Owner message) { recent_.Append(message.release()); }
+
+  // The oldest message that the receive selects, if any.
+  Message* Find(const Envelope& receive) {
+    return recent_.empty() && by_context_.empty() ? nullptr : Search(receive);
+  }
+  // Looks at every message of one context, source and tag, oldest first.
+  Message* FindIf(const Envelope& envelope, absl::FunctionRef<bool(Message&)> wanted);
+
+  Message::Owner Remove(Message* message);
+
+ private:
+  template <int kPattern>
+  static ListLinks<Message>& LinksFor(Message& message) {
+    return message.links[kPattern];
+  }
+  template <int kPattern>
+  using Index = absl::flat_hash_map<Envelope, List<Message, LinksFor<kPattern>>>;
+
+  Message* Search(const Envelope& receive);
+  template <class Visit>
+  void EachIndex(Visit visit);
+
+  List<Message, LinksFor<0>> recent_;
+  Index<0> exact_;
+  Index<1> by_tag_;
+  Index<2> by_source_;
+  Index<3> by_context_;
+};
+
+}  // namespace ingot

@@ -1,0 +1,98 @@
+// What engines say to each other. Each structure starts a record; some are followed by payload.
+//
+//   Small message:   Eager, then More until it is whole.
+//   Large message:   Offer. Once it is matched, the receiver reads part or all of it and answers
+//                    Settled, and asks for the rest with Clear. The sender answers that with a
+//                    write and Written, or with Data records.
+//   Flow control:    Eager messages spend an allowance, which the receiver renews with Grant while
+//                    it has memory to spare. With none left, every message goes by Offer.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "mpi.h"
+#include "transports/transport.h"
+
+namespace ingot {
+
+// What a receive selects by. `source` is a rank in the communicator that `context` names.
+struct Envelope {
+  bool operator==(const Envelope&) const = default;
+
+  // For a receive's envelope, which may hold wildcards.
+  bool Selects(const Envelope& message) const {
+    return context == message.context && (source == message.source || source == MPI_ANY_SOURCE) &&
+           (tag == message.tag || tag == MPI_ANY_TAG);
+  }
+
+  template <class Hash>
+  friend Hash AbslHashValue(Hash hash, const Envelope& e) {
+    return Hash::combine(std::move(hash), e.context, e.source, e.tag);
+  }
+
+  uint64_t context;
+  int32_t source;
+  int32_t tag;
+};
+
+enum class Kind : uint32_t {
+  kEager = 1,
+  kMore,
+  kOffer,
+  kClear,
+  kData,
+  kWritten,
+  kSettled,
+  kGrant,
+  kCancel,
+  kCancelled,
+};
+
+struct EagerRecord {
+  Kind kind;
+  uint32_t total;
+  Envelope envelope;
+};
+static_assert(sizeof(EagerRecord) == 24, "32 bytes of payload share a line with the ring's word");
+
+struct MoreRecord {
+  Kind kind;
+  uint32_t unused;
+};
+
+struct OfferRecord {
+  Kind kind;
+  uint16_t contiguous;
+  uint16_t exposed;
+  Envelope envelope;
+  uint64_t total;
+  uint64_t send_id;
+  Region region;
+};
+
+struct DataRecord {
+  Kind kind;
+  uint32_t unused;
+  uint64_t receive_id;
+  uint64_t offset;
+};
+
+// Every other kind. Each uses the fields that it needs.
+struct ControlRecord {
+  Kind kind;
+  uint32_t exposed;  // Clear: `region` is the receive buffer. Settled: the bytes were read.
+  uint64_t send_id;
+  uint64_t receive_id;
+  uint64_t offset;
+  uint64_t bytes;
+  union {
+    Region region{};
+    Envelope envelope;  // Cancel.
+  };
+};
+
+// What an eager message costs besides its payload: about what a receiver spends to keep it.
+inline constexpr int64_t kMessageOverhead = 128;
+
+}  // namespace ingot

@@ -1,0 +1,27 @@
+load("//platform/bazel:cc.bzl", "library")
+load("//platform/bazel:variants.bzl", "TRANSPORTS", "for_each_linked")
+
+library(
+    name = "transport",
+    hdrs = ["transport.h"],
+    visibility = [
+        "//core/engine:__pkg__",
+        "//tests:__subpackages__",
+        "//transports:__subpackages__",
+    ],
+    deps = ["//core/base"],
+)
+
+library(
+    name = "transports",
+    hdrs = ["selected.h"],
+    defines = for_each_linked({t: "INGOT_WITH_" + t.upper() for t in TRANSPORTS}),
+    visibility = [
+        "//core/engine:__pkg__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        ":transport",
+        "//transports/self",
+    ] + for_each_linked({t: "//transports/" + t for t in TRANSPORTS}),
+)

@@ -1,0 +1,240 @@
+// Opens the shared-memory transport, and passes segments between ranks.
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/bytes.h"
+#include "core/base/text.h"
+#include "platform/local_socket.h"
+#include "platform/memory.h"
+#include "platform/network.h"
+#include "transports/shm/shm.h"
+
+namespace ingot::shm {
+namespace {
+
+constexpr size_t kMostStrangers = 1024;
+
+std::string SocketName(uint64_t number) { return absl::StrCat("ingot-", absl::Hex(number)); }
+
+// A rank's rings together stay near 2 MiB, up to 64 ranks on a node.
+uint32_t RingBytes(const Job& job) {
+  if (job.settings.shm_ring_size != Settings::kAuto) return job.settings.shm_ring_size;
+  return std::clamp<uint32_t>(std::bit_floor<uint32_t>((2 << 20) / job.ranks_on_node), 32 << 10,
+                              256 << 10);
+}
+
+absl::Status MapSegment(Lane& lane, int fd, ring::Shape shape) {
+  auto memory = platform::Mapping::Shared(fd);
+  if (!memory.ok()) return memory.status();
+  if (memory->size() < sizeof(Segment) + shape.footprint()) {
+    return absl::DataLossError("its shared memory is too small");
+  }
+  lane.memory = *std::move(memory);
+  lane.segment = reinterpret_cast<Segment*>(lane.memory.data());
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Component ShmTransport::Open(TransportHost& host) {
+  host_ = &host;
+  const Job& job = host.job;
+  shape_ = ring::Shape(RingBytes(job), false);
+  // Crowded ranks sleep so often that a fence per message is the cheaper side of the bargain.
+  address_ = {.host_id = job.host_id,
+              .socket = Load<uint64_t>(RandomSecret().data()),
+              .user = geteuid(),
+              .remote_fence = !job.crowded && platform::EnableRemoteFence()};
+
+  auto listener = platform::ListenLocal(SocketName(address_.socket));
+  absl::Status status = listener.status();
+  status.Update(platform::CreateSharedMemory(sizeof(Segment)).status());
+  status.Update(poller_.Open());
+  if (!status.ok()) {
+    return {.name = std::string(kName),
+            .problem = {std::string(status.message()),
+                        "allow anonymous shared memory and Unix sockets in the job's sandbox"}};
+  }
+  listener_ = *std::move(listener);
+  poller_.Watch(listener_.get(), nullptr);
+  platform::RaiseDescriptorLimit(size_t{2} * job.ranks_on_node + 512);
+
+  char byte = 0;
+  const bool direct =
+      job.settings.shm_direct_copy &&
+      platform::ReadProcess(getpid(), reinterpret_cast<uintptr_t>(&address_), &byte, 1);
+  if (direct && job.ranks_on_node > 1) platform::AllowCopiesBySiblings();
+  return {
+      .name = std::string(kName),
+      .usable = true,
+      .devices = {{.name = "memory",
+                   .facts = {{"ring", FormatBytes(RingBytes(job))},
+                             {"large messages", direct ? "direct copy" : "through the ring"}}}}};
+}
+
+std::string ShmTransport::Address() const { return std::string(AsBytes(address_)); }
+
+bool ShmTransport::Joins(const std::string& a, const std::string& b) {
+  if (a.size() != sizeof(ShmAddress) || b.size() != sizeof(ShmAddress)) return false;
+  const auto one = Load<ShmAddress>(a.data());
+  const auto other = Load<ShmAddress>(b.data());
+  return one.host_id == other.host_id && one.user == other.user;
+}
+
+ShmLink& ShmTransport::LinkTo(int peer) {
+  auto place =
+      std::ranges::lower_bound(links_, peer, {}, [](const auto& link) { return link->peer; });
+  if (place == links_.end() || (*place)->peer != peer) {
+    place = links_.insert(place, std::make_unique<ShmLink>());
+    (*place)->peer = peer;
+  }
+  return **place;
+}
+
+Link* ShmTransport::Connect(int peer) {
+  ShmLink& link = LinkTo(peer);
+  if (link.out != nullptr) return &link;
+  const absl::Status created = CreateSegment(link);
+  const absl::StatusOr<bool> offered = created.ok() ? TryToOffer(link) : created;
+  if (!offered.ok()) {
+    Break(link, offered.status().message());
+  } else if (!*offered) {
+    unoffered_.push_back(&link);
+  }
+  return &link;
+}
+
+absl::Status ShmTransport::CreateSegment(ShmLink& link) {
+  const std::string published = host_->address_of(link.peer, kName);
+  if (!Joins(published, Address())) return absl::NotFoundError("it is not on this node");
+  const auto address = Load<ShmAddress>(published.data());
+  auto fd = platform::CreateSharedMemory(sizeof(Segment) + shape_.footprint());
+  if (!fd.ok()) return fd.status();
+  Lane lane{.remote_fence = address_.remote_fence != 0 && address.remote_fence != 0, .link = &link};
+  if (absl::Status status = MapSegment(lane, fd->get(), shape_); !status.ok()) return status;
+  link.out = &lanes_.emplace_back(std::move(lane));
+  link.socket_name = address.socket;
+  link.unoffered = *std::move(fd);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> ShmTransport::TryToOffer(ShmLink& link) {
+  Lane& lane = *link.out;
+  if (!lane.socket) {
+    auto socket = platform::ConnectLocal(SocketName(link.socket_name));
+    if (!socket.ok()) return socket.status();
+    if (!*socket) return false;
+    const auto process = platform::PeerOfSameUser(socket->get());
+    if (!process) return absl::PermissionDeniedError("another user holds its socket");
+    LearnProcess(link, *process);
+    lane.socket = *std::move(socket);
+    poller_.Watch(lane.socket.get(), &lane);
+  }
+  const Offer offer{host_->job.HelloTo(link.peer), shape_.lines() * ring::kLine, lane.remote_fence};
+  auto sent =
+      platform::SendDescriptor(lane.socket.get(), &offer, sizeof offer, link.unoffered.get());
+  if (sent.value_or(false)) {
+    link.unoffered = {};
+    // Only now, so that no send completes while its record has no way to the receiver.
+    link.writer = ring::Writer(lane.segment->ring(), shape_);
+  }
+  return sent;
+}
+
+void ShmTransport::LearnProcess(ShmLink& link, pid_t process) const {
+  if (host_->job.settings.shm_direct_copy) link.process = process;
+}
+
+bool ShmTransport::TendSockets() {
+  bool happened = false;
+  for (void* token : poller_.Ready()) {
+    happened = true;
+    auto* lane = static_cast<Lane*>(token);
+    if (lane == nullptr) {
+      AcceptAll();
+    } else if (lane->link != nullptr) {
+      ReceiveWakeups(*lane);
+    }
+  }
+  // Silent ones are bounded in number, not in time: a rank of this job may be slow to offer.
+  for (auto lane = strangers_.begin(); lane != strangers_.end();) {
+    const auto current = lane++;
+    if (ReceiveOffer(*current)) {
+      lanes_.splice(lanes_.end(), strangers_, current);
+      happened = true;
+    } else if (!current->socket || strangers_.size() > kMostStrangers) {
+      Close(*current);
+      strangers_.erase(current);
+    }
+  }
+  happened |= 0 != std::erase_if(unoffered_, [&](ShmLink* link) {
+                const auto offered = TryToOffer(*link);
+                if (!offered.ok()) Break(*link, offered.status().message());
+                return offered.value_or(true);
+              });
+  return happened;
+}
+
+void ShmTransport::AcceptAll() {
+  for (size_t i = 0; i < kMostStrangers; ++i) {
+    platform::UniqueFd socket = platform::Accept(listener_.get());
+    if (!socket && errno == EMFILE) {
+      host_->broken.push_back({-1, platform::ErrnoStatus("cannot accept a rank on this node")});
+    }
+    if (!socket) return;
+    if (!platform::PeerOfSameUser(socket.get())) continue;
+    Lane& lane = strangers_.emplace_back(Lane{.socket = std::move(socket)});
+    poller_.Watch(lane.socket.get(), &lane);
+  }
+}
+
+// Closes the lane if the offer is not from a rank of this job.
+bool ShmTransport::ReceiveOffer(Lane& lane) {
+  Offer offer{};
+  platform::UniqueFd fd;
+  const ssize_t got = platform::ReceiveDescriptor(lane.socket.get(), &offer, sizeof offer, &fd);
+  if (got < 0 && platform::ShouldRetry()) return false;
+  if (got != sizeof offer || !host_->job.Accepts(offer.hello) ||
+      !ring::Shape::IsValidSize(offer.ring_bytes) || LinkTo(offer.hello.from).in != nullptr) {
+    Close(lane);
+    return false;
+  }
+  ShmLink& link = LinkTo(offer.hello.from);
+  const ring::Shape shape(offer.ring_bytes, false);
+  const absl::Status mapped =
+      fd ? MapSegment(lane, fd.get(), shape)
+         : absl::ResourceExhaustedError("no descriptor is free for its memory; raise ulimit -n");
+  if (!mapped.ok()) {
+    Break(link, mapped.message());
+    Close(lane);
+    return false;
+  }
+  lane.remote_fence = offer.remote_fence != 0;
+  lane.link = &link;
+  link.in = &lane;
+  link.reader = ring::Reader(lane.segment->ring(), shape);
+  LearnProcess(link, platform::PeerOfSameUser(lane.socket.get()).value_or(0));
+  incoming_.Add(&link);
+  return true;
+}
+
+void ShmTransport::ReceiveWakeups(Lane& lane) {
+  char byte = 0;
+  ssize_t got = 0;
+  while ((got = recv(lane.socket.get(), &byte, 1, 0)) > 0) continue;
+  if (got < 0 && platform::ShouldRetry()) return;
+  Close(lane);
+  Break(*lane.link, "its process has ended");
+}
+
+void ShmTransport::Close(Lane& lane) {
+  if (lane.socket) poller_.Forget(lane.socket.get());
+  lane.socket = {};
+}
+
+}  // namespace ingot::shm

@@ -1,0 +1,74 @@
+#include "transports/shm/shm.h"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+
+#include "platform/memory.h"
+
+namespace ingot::shm {
+
+std::byte* ShmTransport::ReserveWithCredit(ShmLink& link, size_t bytes) {
+  if (link.out == nullptr) return nullptr;
+  // Pairs with the releasing store in Drain.
+  link.writer.Credit(link.out->segment->credit.load(std::memory_order_acquire));
+  std::byte* room = link.writer.Reserve(bytes);
+  link.blocked = room == nullptr;
+  return room;
+}
+
+void ShmTransport::Wake(Lane& lane, std::atomic<uint32_t>& sleeps) {
+  sleeps.store(0, std::memory_order_relaxed);
+  // If this fails, a wake-up is already waiting, or the peer has gone and Tend will say so.
+  send(lane.socket.get(), "", 1, MSG_NOSIGNAL);
+}
+
+bool ShmTransport::Tend() {
+  const bool connected = TendSockets();
+  return incoming_.Review() || connected;
+}
+
+void ShmTransport::Arm(Wakeups& wakeups) {
+  for (const auto& link : links_) {
+    if (link->in != nullptr) link->in->segment->receiver_sleeps.store(1, std::memory_order_relaxed);
+    if (link->blocked) link->out->segment->sender_sleeps.store(1, std::memory_order_relaxed);
+  }
+  // Orders the flags before the caller's last look at the rings; pairs with WakeIfAsleep.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  if (address_.remote_fence != 0) platform::RemoteFence();
+  poller_.AppendTo(wakeups.descriptors);
+  if (!unoffered_.empty()) wakeups.Within(std::chrono::milliseconds(1));
+}
+
+void ShmTransport::Disarm() {
+  for (const auto& link : links_) {
+    if (link->in != nullptr) link->in->segment->receiver_sleeps.store(0, std::memory_order_relaxed);
+    if (link->out != nullptr) link->out->segment->sender_sleeps.store(0, std::memory_order_relaxed);
+  }
+}
+
+void ShmTransport::Read(Link* link, const Transfer& transfer) {
+  pid_t& process = Own(link).process;
+  if (process != 0 &&
+      !platform::ReadProcess(process, transfer.remote.address + transfer.remote_offset,
+                             transfer.local, transfer.bytes)) {
+    process = 0;
+  }
+  host_->finished.push_back({transfer.cookie, process != 0});
+}
+
+void ShmTransport::Write(Link* link, const Transfer& transfer) {
+  pid_t& process = Own(link).process;
+  if (process != 0 &&
+      !platform::WriteProcess(process, transfer.remote.address + transfer.remote_offset,
+                              transfer.local, transfer.bytes)) {
+    process = 0;
+  }
+  host_->finished.push_back({transfer.cookie, process != 0});
+}
+
+void ShmTransport::Break(ShmLink& link, absl::string_view cause) {
+  host_->broken.push_back({link.peer, absl::UnavailableError(cause)});
+}
+
+}  // namespace ingot::shm

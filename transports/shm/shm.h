@@ -1,0 +1,153 @@
+// The transport between ranks on one node.
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/ring/poll_set.h"
+#include "core/ring/ring.h"
+#include "platform/handles.h"
+#include "platform/poller.h"
+#include "transports/shm/segment.h"
+#include "transports/transport.h"
+
+namespace ingot::shm {
+
+struct ShmLink;
+
+// One direction of a link. Its socket carries wake-ups, and closes when the peer ends.
+struct Lane {
+  Segment* segment = nullptr;
+  bool remote_fence = false;
+  platform::UniqueFd socket;
+  platform::Mapping memory;
+  ShmLink* link = nullptr;  // Null until an accepted socket has made its offer.
+};
+
+struct ShmLink : Link {
+  ring::Writer writer;
+  ring::Reader reader;
+  Lane* out = nullptr;
+  Lane* in = nullptr;
+
+  bool blocked = false;  // The last Reserve that needed credit failed.
+  pid_t process = 0;     // 0 where direct copies are denied.
+  uint64_t socket_name = 0;
+  platform::UniqueFd unoffered;  // The outgoing segment, until its offer has been sent.
+};
+
+class ShmTransport : public WithoutRails {
+ public:
+  static constexpr bool kStages = false;
+  static constexpr absl::string_view kName = "shm";
+  static constexpr BulkAbilities kBulk = {.reads = true, .writes = true};
+  static constexpr size_t kEagerLimit = 32768;
+
+  Component Open(TransportHost& host);
+  std::string Address() const;
+  static bool Joins(const std::string& a, const std::string& b);
+  Link* Connect(int peer);
+
+  // Pieces of this size let the receiver copy one out while the sender copies the next in.
+  size_t MaxRecord(Link*) const {
+    return std::min<size_t>(shape_.max_payload(), 8192 - ring::kWord);
+  }
+
+  std::byte* Reserve(Link* link, size_t bytes) {
+    std::byte* room = Own(link).writer.Reserve(bytes);
+    return room != nullptr ? room : ReserveWithCredit(Own(link), bytes);
+  }
+  static void Publish(Link* link, size_t bytes) { Own(link).writer.Publish(bytes); }
+  static void Push(Link* link) {
+    Lane& lane = *Own(link).out;
+    WakeIfAsleep(lane, lane.segment->receiver_sleeps);
+  }
+
+  template <class Deliver>
+  bool Poll(Deliver&& deliver) {
+    return incoming_.Poll([&](ShmLink& link) { return Drain(link, deliver); });
+  }
+  bool Tend();
+  void Arm(Wakeups& wakeups);
+  void Disarm();
+  static bool Drained(Link*) { return true; }
+
+  static Exposure Expose(Link* link, std::byte* data, size_t) {
+    return {{.address = reinterpret_cast<uintptr_t>(data)},
+            Own(link).process != 0 ? data : nullptr};
+  }
+  static void Conceal(const Exposure&) {}
+  void Read(Link* link, const Transfer& transfer);
+  void Write(Link* link, const Transfer& transfer);
+
+ private:
+  // Keeps one busy sender from starving the others.
+  static constexpr int kRecordsPerPoll = 64;
+
+  static ShmLink& Own(Link* link) { return *static_cast<ShmLink*>(link); }
+
+  static void WakeIfAsleep(Lane& lane, std::atomic<uint32_t>& sleeps) {
+    // Orders the record or credit before the look at the flag; pairs with the fence in Arm.
+    if (lane.remote_fence) {
+      std::atomic_signal_fence(std::memory_order_seq_cst);
+    } else {
+      std::atomic_thread_fence(std::memory_order_seq_cst);
+    }
+    if (sleeps.load(std::memory_order_relaxed) != 0) [[unlikely]]
+      Wake(lane, sleeps);
+  }
+  static void Wake(Lane& lane, std::atomic<uint32_t>& sleeps);
+
+  template <class Deliver>
+  bool Drain(ShmLink& link, Deliver& deliver) {
+    int count = 0;
+    for (ring::Record record; count < kRecordsPerPoll; ++count) {
+      const ring::Arrival arrival = link.reader.Peek(&record);
+      if (arrival == ring::Arrival::kNothing) break;
+      if (arrival == ring::Arrival::kMalformed) [[unlikely]] {
+        Break(link, "it sent a malformed record");
+        break;
+      }
+      deliver(&link, Bytes(record.payload, record.length));
+      link.reader.Consume(record);
+      if (link.reader.OwesCredit()) {
+        // Orders the reads of the records before their reuse; pairs with ReserveWithCredit.
+        link.in->segment->credit.store(link.reader.TakeCredit(), std::memory_order_release);
+        WakeIfAsleep(*link.in, link.in->segment->sender_sleeps);
+      }
+    }
+    return count != 0;
+  }
+
+  std::byte* ReserveWithCredit(ShmLink& link, size_t bytes);
+  void Break(ShmLink& link, absl::string_view cause);
+
+  // In connect.cc.
+  ShmLink& LinkTo(int peer);
+  absl::Status CreateSegment(ShmLink& link);
+  absl::StatusOr<bool> TryToOffer(ShmLink& link);
+  bool TendSockets();
+  void AcceptAll();
+  bool ReceiveOffer(Lane& lane);
+  void ReceiveWakeups(Lane& lane);
+  void LearnProcess(ShmLink& link, pid_t process) const;
+  void Close(Lane& lane);
+
+  ring::PollSet<ShmLink> incoming_;
+  TransportHost* host_ = nullptr;
+  ShmAddress address_{};
+  ring::Shape shape_;
+  platform::UniqueFd listener_;
+  platform::Poller poller_;
+  std::vector<std::unique_ptr<ShmLink>> links_;  // Sorted by peer.
+  std::list<Lane> lanes_;
+  std::list<Lane> strangers_;  // Accepted, and yet to make a valid offer.
+  std::vector<ShmLink*> unoffered_;
+};
+
+}  // namespace ingot::shm

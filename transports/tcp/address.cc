@@ -1,0 +1,62 @@
+#include "transports/tcp/address.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/bytes.h"
+
+namespace ingot::tcp {
+
+using platform::Interface;
+using platform::IpAddress;
+
+std::optional<TcpAddress> TcpAddress::Parse(absl::string_view bytes) {
+  const auto host_id = Take<uint64_t>(bytes);
+  const auto port = Take<uint16_t>(bytes);
+  if (!host_id || !port) return std::nullopt;
+  return TcpAddress{*host_id, *port, TakeAll<IpAddress>(bytes)};
+}
+
+std::string TcpAddress::Serialize() const {
+  std::string bytes = absl::StrCat(AsBytes(host_id), AsBytes(port));
+  for (const IpAddress& ip : ips) absl::StrAppend(&bytes, AsBytes(ip));
+  return bytes;
+}
+
+bool Matches(const std::string& entry, const Interface& interface) {
+  const auto subnet = IpAddress::Parse(entry);
+  return subnet ? subnet->Covers(interface.address) : entry == interface.name;
+}
+
+std::vector<Interface> ChooseInterfaces(std::vector<Interface> all, const Selection& selection) {
+  if (selection.names.empty()) return all;
+  const auto place = [&](const Interface& interface) {
+    return std::ranges::find_if(
+        selection.names, [&](const std::string& entry) { return Matches(entry, interface); });
+  };
+  std::erase_if(all, [&](const Interface& each) {
+    return (place(each) != selection.names.end()) == selection.inverted;
+  });
+  std::stable_sort(all.begin(), all.end(),
+                   [&](const Interface& a, const Interface& b) { return place(a) < place(b); });
+  return all;
+}
+
+std::vector<IpAddress> Candidates(const TcpAddress& peer, bool same_host,
+                                  const std::vector<Interface>& local) {
+  const auto any_local = [&](auto holds) {
+    return std::ranges::any_of(local, [&](const Interface& each) { return holds(each.address); });
+  };
+  std::vector<IpAddress> ips = peer.ips;
+  std::erase_if(ips, [&](const IpAddress& ip) {
+    return !same_host &&
+           (ip.IsLoopback() || any_local([&](const IpAddress& mine) { return mine.SameAs(ip); }));
+  });
+  std::stable_partition(ips.begin(), ips.end(), [&](const IpAddress& ip) {
+    return same_host ? ip.IsLoopback()
+                     : any_local([&](const IpAddress& mine) { return mine.Covers(ip); });
+  });
+  return ips;
+}
+
+}  // namespace ingot::tcp

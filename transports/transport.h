@@ -1,0 +1,151 @@
+// What the engine asks of a transport. A transport knows bytes and peers, never tags or
+// communicators. No call blocks.
+#pragma once
+
+#include <poll.h>
+
+#include <array>
+#include <chrono>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "core/base/component.h"
+#include "core/base/job.h"
+
+namespace ingot {
+
+using Bytes = std::span<const std::byte>;
+
+inline constexpr int kMaxRails = 8;
+
+// The start of each transport's state for one peer: an ordered, reliable channel of records.
+struct Link {
+  int peer = -1;
+};
+
+// A buffer that its owner has exposed to one peer, in the transport's own terms.
+struct Region {
+  uint64_t address = 0;
+  std::array<uint32_t, kMaxRails> keys{};
+};
+
+struct Exposure {
+  Region region;
+  void* handle = nullptr;  // Not null while the buffer is exposed.
+};
+
+// A move of bulk data between a local buffer and a peer's region.
+struct Transfer {
+  std::byte* local;
+  Region remote;
+  uint64_t remote_offset;
+  uint64_t bytes;
+  uint64_t cookie;
+};
+
+// How a transport moves a large message between exposed buffers.
+struct BulkAbilities {
+  bool reads;
+  bool writes;  // A record that is published after a write has finished arrives after its data.
+};
+
+struct RailTraffic {
+  std::string device;
+  uint64_t transfers = 0;
+  uint64_t bytes = 0;
+};
+
+// What a sleeping rank waits for.
+struct Wakeups {
+  void Within(std::chrono::milliseconds limit) { timeout = std::min(timeout, limit); }
+
+  std::vector<pollfd> descriptors;
+  std::chrono::milliseconds timeout;
+};
+
+// The engine, as a transport sees it. Transports queue events here and never call into the
+// engine, so neither is entered twice.
+struct TransportHost {
+  struct Finished {
+    uint64_t cookie;
+    bool moved;  // If not, the engine sends the same bytes in records.
+  };
+  struct Broken {
+    int peer;
+    absl::Status cause;
+  };
+
+  const Job& job;
+  // What a peer's Address() returned for the named transport; empty if it has none.
+  std::function<std::string(int peer, absl::string_view transport)> address_of;
+  std::function<std::string(int peer)> name_of;  // "rank 3 on node7"
+  std::vector<Finished> finished;
+  std::vector<Broken> broken;
+};
+
+template <class T>
+concept Transport = requires(T t, TransportHost& host, Link* link, size_t bytes, Exposure exposure,
+                             Transfer transfer, Wakeups wakeups, void (*deliver)(Link*, Bytes)) {
+  { T::kName } -> std::convertible_to<absl::string_view>;
+  { T::kBulk } -> std::convertible_to<BulkAbilities>;
+  // The largest message that is better copied through records than moved in bulk.
+  { T::kEagerLimit } -> std::convertible_to<size_t>;
+
+  // The probe: opens the real devices. Nothing else is called unless the result is usable.
+  { t.Open(host) } -> std::same_as<Component>;
+  { t.Address() } -> std::same_as<std::string>;
+  // Whether two addresses can reach each other. It must not depend on their order.
+  { T::Joins(std::string(), std::string()) } -> std::same_as<bool>;
+  // Starts to connect, unless that has happened. Reserve fails until the link is ready.
+  { t.Connect(0) } -> std::same_as<Link*>;
+
+  // At least 512 bytes, and constant for a link.
+  { t.MaxRecord(link) } -> std::same_as<size_t>;
+  // Room for a record, aligned to 8 bytes; null if there is none now.
+  { t.Reserve(link, bytes) } -> std::same_as<std::byte*>;
+  t.Publish(link, bytes);
+  // Sees to it that what was published leaves now, and is noticed.
+  t.Push(link);
+
+  // Calls `deliver` for each new record, in order, and says whether anything happened. `deliver`
+  // may send. Poll costs no more as silent peers are added; it may leave them to Tend.
+  { t.Poll(deliver) } -> std::same_as<bool>;
+  // The rarer work: connections, deadlines and silent peers.
+  { t.Tend() } -> std::same_as<bool>;
+  // After Arm, whatever Tend and Poll have not yet found will trigger one of the wake-ups.
+  t.Arm(wakeups);
+  t.Disarm();
+  // Whether all that was pushed will arrive with no further call here. Unless kStages, it always
+  // is.
+  { t.Drained(link) } -> std::same_as<bool>;
+  { T::kStages } -> std::convertible_to<bool>;
+
+  // Expose may decline, by leaving the handle null.
+  { t.Expose(link, static_cast<std::byte*>(nullptr), bytes) } -> std::same_as<Exposure>;
+  t.Conceal(exposure);
+  // Each ends with an entry in TransportHost::finished.
+  t.Read(link, transfer);
+  t.Write(link, transfer);
+
+  // For reports: the device under the link to a peer, and the reads by device, where there is a
+  // choice.
+  { T::kHasRails } -> std::convertible_to<bool>;
+  { t.DeviceOf(0) } -> std::same_as<std::string>;
+  { t.ReadsByRail() } -> std::same_as<std::vector<RailTraffic>>;
+};
+
+// Defaults for a transport that has no devices to choose between.
+struct WithoutRails {
+  static constexpr bool kHasRails = false;
+  static std::string DeviceOf(int) { return ""; }
+  static std::vector<RailTraffic> ReadsByRail() { return {}; }
+};
+
+}  // namespace ingot

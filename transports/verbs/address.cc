@@ -1,0 +1,95 @@
+#include "transports/verbs/address.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/bytes.h"
+
+namespace ingot::verbs {
+namespace {
+
+enum class Closeness : uint8_t { kSamePort, kSameSubnet, kRouted, kApart };
+
+bool ShareIpSubnet(const RailAddress& a, const RailAddress& b) {
+  return a.ip.Covers(b.ip) && b.ip.Covers(a.ip);
+}
+
+bool CanUseCm(const RailAddress& a, const RailAddress& b) {
+  return a.cm_port != 0 && b.cm_port != 0 && a.ip.version == b.ip.version &&
+         (a.fabric != Fabric::kInfiniBand || ShareIpSubnet(a, b));
+}
+
+bool CanGoDirect(const RailAddress& a, const RailAddress& b) {
+  return a.datagram_qp != 0 && b.datagram_qp != 0 &&
+         (a.fabric == Fabric::kInfiniBand ||
+          (a.roce_version == b.roce_version &&
+           AddressIn(a.gid).version == AddressIn(b.gid).version));
+}
+
+Closeness Compare(const RailAddress& a, const RailAddress& b) {
+  if (a.fabric != b.fabric || !(CanUseCm(a, b) || CanGoDirect(a, b))) return Closeness::kApart;
+  if (a.gid == b.gid && a.ip.SameAs(b.ip)) return Closeness::kSamePort;
+  if (a.fabric == Fabric::kInfiniBand) {
+    const bool same_prefix = std::equal(a.gid.begin(), a.gid.begin() + 8, b.gid.begin());
+    return same_prefix ? Closeness::kSameSubnet : Closeness::kApart;
+  }
+  if (ShareIpSubnet(a, b) || (a.ip.version == 0 && b.ip.version == 0))
+    return Closeness::kSameSubnet;
+  // RoCE v1 is not IP, so no router carries it.
+  return a.roce_version == 1 || b.roce_version == 1 ? Closeness::kApart : Closeness::kRouted;
+}
+
+}  // namespace
+
+std::optional<VerbsAddress> VerbsAddress::Parse(absl::string_view bytes) {
+  const auto ring_bytes = Take<uint32_t>(bytes);
+  if (!ring_bytes) return std::nullopt;
+  return VerbsAddress{*ring_bytes, TakeAll<RailAddress>(bytes)};
+}
+
+std::string VerbsAddress::Serialize() const {
+  std::string bytes(AsBytes(ring_bytes));
+  for (const RailAddress& rail : rails) absl::StrAppend(&bytes, AsBytes(rail));
+  return bytes;
+}
+
+std::vector<RailPair> PairRails(const VerbsAddress& lower, const VerbsAddress& higher) {
+  std::vector<RailPair> pairs;
+  for (const Closeness wanted :
+       {Closeness::kSamePort, Closeness::kSameSubnet, Closeness::kRouted}) {
+    // Where some rails share a subnet, the others are separate networks, not routed ones.
+    if (wanted == Closeness::kRouted && !pairs.empty()) break;
+    for (size_t i = 0; i < lower.rails.size(); ++i) {
+      for (size_t j = 0; j < higher.rails.size(); ++j) {
+        const bool taken = std::ranges::any_of(
+            pairs, [&](const RailPair& pair) { return pair.lower == i || pair.higher == j; });
+        if (!taken && Compare(lower.rails[i], higher.rails[j]) == wanted) {
+          pairs.push_back({i, j, CanUseCm(lower.rails[i], higher.rails[j])});
+        }
+      }
+    }
+  }
+  const auto distance = [&](const RailPair& pair) {
+    return std::tuple(lower.rails[pair.lower].distance + higher.rails[pair.higher].distance,
+                      lower.rails[pair.lower].distance, pair.lower);
+  };
+  std::ranges::sort(pairs, {}, distance);
+  return pairs;
+}
+
+platform::IpAddress AddressIn(const Gid& gid) {
+  constexpr std::array<uint8_t, 12> kMapped = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
+  if (std::equal(kMapped.begin(), kMapped.end(), gid.begin())) {
+    return {.version = 4, .prefix = 32, .bytes = {gid[12], gid[13], gid[14], gid[15]}};
+  }
+  if (gid[0] == 0xfe && gid[1] == 0x80) return {};
+  return {.version = 6, .prefix = 128, .bytes = gid};
+}
+
+int ScoreGid(const Gid& gid, int roce_version) {
+  const int version = AddressIn(gid).version;
+  if (version == 0) return roce_version;
+  return 4 * roce_version + (version == 4 ? 1 : 0);
+}
+
+}  // namespace ingot::verbs

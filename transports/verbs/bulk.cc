@@ -1,0 +1,72 @@
+// Reads large messages out of the sender's buffer. Each lane takes another chunk as it finishes
+// one, so a faster rail carries more, and a rail that connects late joins in.
+#include <algorithm>
+
+#include "transports/verbs/verbs.h"
+
+namespace ingot::verbs {
+namespace {
+
+constexpr uint64_t kSmallestChunk = 32 << 10;
+constexpr uint64_t kLargestChunk = 512 << 10;
+
+}  // namespace
+
+Exposure VerbsTransport::Expose(Link* link, std::byte* data, size_t bytes) {
+  const std::vector<Rail*>& rails = Own(link).rails;
+  Registration* registration = cache_.Acquire(data, bytes, false, rails);
+  if (registration == nullptr) return {};
+  Exposure exposure{{.address = reinterpret_cast<uintptr_t>(data)}, registration};
+  for (size_t i = 0; i < rails.size(); ++i)
+    exposure.region.keys[i] = registration->On(*rails[i])->rkey;
+  return exposure;
+}
+
+void VerbsTransport::Read(Link* link, const Transfer& transfer) {
+  VerbsLink& own = Own(link);
+  Registration* registration = cache_.Acquire(transfer.local, transfer.bytes, true, own.rails);
+  if (registration == nullptr) {
+    host_->finished.push_back({transfer.cookie, false});
+    return;
+  }
+  own.reads.push_back({transfer, registration});
+  for (Lane& lane : own.lanes) {
+    if (lane.state == Lane::State::kIdle && transfer.bytes > kSmallestChunk) Dial(lane);
+  }
+  IssueReads(own);
+}
+
+void VerbsTransport::IssueReads(VerbsLink& link) {
+  const auto load = [](const Lane& lane) -> size_t {
+    // A credit must always find room for its two requests.
+    return lane.state == Lane::State::kReady && lane.room() > 2 ? lane.chunks.size()
+                                                                : kReadsPerLane;
+  };
+  for (PendingRead& read : link.reads) {
+    const uint64_t bytes = read.transfer.bytes;
+    const uint64_t chunk = std::clamp(bytes / link.lanes.size() + 1, kSmallestChunk, kLargestChunk);
+    while (read.issued < bytes) {
+      Lane& lane = *std::ranges::min_element(link.lanes, {}, load);
+      if (load(lane) >= kReadsPerLane) return;
+      if (!lane.PostRead(read, std::min(chunk, bytes - read.issued))) {
+        return Fail(lane, DeviceError("cannot post a read", lane.rail->name));
+      }
+    }
+  }
+}
+
+void VerbsTransport::CompleteRead(Lane& lane) {
+  const auto [read, bytes] = lane.chunks.front();
+  lane.chunks.erase(lane.chunks.begin());
+  ++lane.rail->reads.transfers;
+  lane.rail->reads.bytes += bytes;
+  read->arrived += bytes;
+  if (read->arrived < read->transfer.bytes) return;
+  cache_.Release(read->registration);
+  host_->finished.push_back({read->transfer.cookie, true});
+  std::list<PendingRead>& reads = lane.link->reads;
+  reads.erase(std::ranges::find_if(
+      reads, [read = read](const PendingRead& each) { return &each == read; }));
+}
+
+}  // namespace ingot::verbs

@@ -1,0 +1,160 @@
+#include <algorithm>
+#include <cerrno>
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/bytes.h"
+#include "transports/verbs/connector.h"
+
+namespace ingot::verbs {
+namespace {
+
+constexpr int kResolveMs = 2000;
+constexpr std::chrono::milliseconds kPause(100);
+
+}  // namespace
+
+// A copy, because an id cannot be destroyed while its event is unacknowledged.
+struct CmConnector::Event {
+  rdma_cm_event_type type;
+  int status;
+  rdma_cm_id* id;
+  rdma_cm_id* listener;
+  std::optional<Invitation> invitation;
+};
+
+void CmConnector::Dial(Lane& lane) {
+  lane.DestroyQueuePair();
+  lane.state = Lane::State::kDialling;
+  lane.next_try = Clock::time_point::max();
+  rdma_cm_id* id = nullptr;
+  if (rdma_create_id(ports_.events.get(), &id, &lane, RDMA_PS_TCP) == 0) lane.id.reset(id);
+  sockaddr_storage from;
+  sockaddr_storage to;
+  lane.rail->address.ip.ToSocketAddress(0, &from);
+  lane.remote.ip.ToSocketAddress(lane.remote.cm_port, &to);
+  if (!lane.id || rdma_resolve_addr(id, reinterpret_cast<sockaddr*>(&from),
+                                    reinterpret_cast<sockaddr*>(&to), kResolveMs) != 0) {
+    owner_.Fail(lane, DeviceError("cannot resolve " + lane.remote.ip.ToString(), lane.rail->name));
+  }
+}
+
+void CmConnector::HandleEvents() {
+  for (rdma_cm_event* raw = nullptr; rdma_get_cm_event(ports_.events.get(), &raw) == 0;) {
+    Event event{raw->event, raw->status, raw->id, raw->listen_id};
+    if (raw->param.conn.private_data != nullptr &&
+        raw->param.conn.private_data_len >= sizeof(Invitation)) {
+      event.invitation = Load<Invitation>(raw->param.conn.private_data);
+    }
+    rdma_ack_cm_event(raw);
+    if (event.type == RDMA_CM_EVENT_CONNECT_REQUEST) {
+      Accept(event);
+    } else if (event.id->context != nullptr) {
+      Advance(*static_cast<Lane*>(event.id->context), event);
+    }
+  }
+}
+
+absl::Status CmConnector::Propose(Lane& lane, int (*propose)(rdma_cm_id*, rdma_conn_param*)) {
+  uint8_t timeout = kAckTimeout;
+  rdma_set_option(lane.id.get(), RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &timeout,
+                  sizeof timeout);
+  if (absl::Status status = lane.CreateQueuePair(); !status.ok()) return status;
+  const Invitation invitation = lane.Invite(owner_.job());
+  const uint8_t reads = std::min(lane.rail->address.reads, lane.remote.reads);
+  rdma_conn_param terms{.private_data = &invitation,
+                        .private_data_len = sizeof invitation,
+                        .responder_resources = reads,
+                        .initiator_depth = reads,
+                        .retry_count = kRetries,
+                        .rnr_retry_count = 7};
+  if (propose(lane.id.get(), &terms) == 0) return absl::OkStatus();
+  return absl::AbortedError(DeviceError("cannot connect", lane.rail->name).message());
+}
+
+void CmConnector::Accept(const Event& event) {
+  Owned<rdma_cm_id> id(event.id);
+  const Rail& rail = **std::ranges::find_if(
+      ports_.rails, [&](const auto& each) { return each->listener.get() == event.listener; });
+  Lane* lane = event.invitation ? owner_.LaneFor(*event.invitation, rail) : nullptr;
+  if (lane == nullptr || lane->state == Lane::State::kReady ||
+      lane->state == Lane::State::kAbandoned ||
+      (lane->state == Lane::State::kDialling && owner_.job().rank < lane->link->peer)) {
+    rdma_reject(id.get(), nullptr, 0);
+    return;
+  }
+  // This replaces this rank's own attempt, or an earlier request that its sender has given up.
+  lane->DestroyQueuePair();
+  owner_.Watch(*lane);
+  lane->state = Lane::State::kAccepting;
+  lane->next_try = Clock::time_point::max();
+  lane->id = std::move(id);
+  lane->id->context = lane;
+  lane->Heed(*event.invitation);
+  const absl::Status status = Propose(*lane, rdma_accept);
+  if (absl::IsAborted(status)) {
+    Retry(*lane, {.type = RDMA_CM_EVENT_UNREACHABLE});
+  } else if (!status.ok()) {
+    owner_.Fail(*lane, status);
+  }
+}
+
+void CmConnector::Advance(Lane& lane, const Event& event) {
+  if (lane.state == Lane::State::kReady) {
+    if (event.type == RDMA_CM_EVENT_DISCONNECTED || event.type == RDMA_CM_EVENT_DEVICE_REMOVAL) {
+      owner_.Fail(lane,
+                  absl::UnavailableError("the connection on " + lane.rail->name + " has closed"));
+    }
+    return;
+  }
+  absl::Status status;
+  switch (event.type) {
+    case RDMA_CM_EVENT_ADDR_RESOLVED:
+      if (rdma_resolve_route(event.id, kResolveMs) != 0) {
+        status =
+            DeviceError("cannot find a route to " + lane.remote.ip.ToString(), lane.rail->name);
+      }
+      break;
+    case RDMA_CM_EVENT_ROUTE_RESOLVED:
+      status = Propose(lane, rdma_connect);
+      break;
+    case RDMA_CM_EVENT_ESTABLISHED:
+      if (lane.state == Lane::State::kAccepting) break;
+      if (!event.invitation || owner_.LaneFor(*event.invitation, *lane.rail) != &lane) {
+        status =
+            absl::PermissionDeniedError("another program answered at " + lane.remote.ip.ToString());
+        break;
+      }
+      lane.Heed(*event.invitation);
+      owner_.Ready(lane);
+      if (!lane.PostSend(News::kCredit)) status = DeviceError("cannot send", lane.rail->name);
+      break;
+    default:
+      Retry(lane, event);
+  }
+  if (absl::IsAborted(status)) {
+    Retry(lane, {.type = RDMA_CM_EVENT_CONNECT_ERROR, .status = -errno});
+  } else if (!status.ok()) {
+    owner_.Fail(lane, status);
+  }
+}
+
+// A rejection settles a tie, and a request times out if the peer is computing, so neither is
+// final. Only the network's own failures are, once they have lasted.
+void CmConnector::Retry(Lane& lane, const Event& event) {
+  const bool no_path = event.type == RDMA_CM_EVENT_ADDR_ERROR ||
+                       event.type == RDMA_CM_EVENT_ROUTE_ERROR || event.status == -EHOSTUNREACH ||
+                       event.status == -ENETUNREACH;
+  if (no_path &&
+      Clock::now() - lane.started > std::chrono::seconds(owner_.job().settings.connect_timeout_s)) {
+    return owner_.Fail(
+        lane, absl::UnavailableError(absl::StrCat(
+                  "cannot reach ", lane.remote.ip.ToString(), " from ", lane.rail->name,
+                  "; check the fabric, or choose with INGOT_VERBS_DEVICES or INGOT_TRANSPORTS")));
+  }
+  lane.DestroyQueuePair();
+  lane.state = Lane::State::kDialling;
+  lane.next_try = Clock::now() + kPause;
+}
+
+}  // namespace ingot::verbs

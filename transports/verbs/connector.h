@@ -1,0 +1,88 @@
+// The two ways of connecting a lane. Both are driven from the transport's Tend, and never block.
+#pragma once
+
+#include <list>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "transports/verbs/lane.h"
+#include "transports/verbs/probe.h"
+
+namespace ingot::verbs {
+
+// The transport, as a connector sees it.
+class LaneOwner {
+ public:
+  virtual const Job& job() const = 0;
+  // The lane that an invitation is for. Null unless it is from this job, and came by that rail.
+  virtual Lane* LaneFor(const Invitation& invitation, const Rail& rail) = 0;
+  // The lane is connecting; the owner calls Dial again whenever its `next_try` has passed.
+  virtual void Watch(Lane& lane) = 0;
+  virtual void Ready(Lane& lane) = 0;
+  virtual void Fail(Lane& lane, absl::Status cause) = 0;
+
+ protected:
+  ~LaneOwner() = default;
+};
+
+// A dead link is noticed after 7 tries of about half a second. Soft-RoCE takes 7 retries to mean
+// "for ever".
+inline constexpr uint8_t kAckTimeout = 17;
+inline constexpr uint8_t kRetries = 6;
+
+// Through librdmacm, where both ports have IP addresses. The lower rank wins a tie. The dialler
+// sends first, as iWARP demands, and that message is what makes the other end ready.
+class CmConnector {
+ public:
+  CmConnector(LaneOwner& owner, const Ports& ports) : owner_(owner), ports_(ports) {}
+
+  void Dial(Lane& lane);
+  void HandleEvents();
+
+ private:
+  struct Event;
+
+  void Accept(const Event& event);
+  void Advance(Lane& lane, const Event& event);
+  void Retry(Lane& lane, const Event& event);
+  absl::Status Propose(Lane& lane, int (*propose)(rdma_cm_id*, rdma_conn_param*));
+
+  LaneOwner& owner_;
+  const Ports& ports_;
+};
+
+// By LID or GID and queue-pair number, which the two ends trade in datagrams. Each repeats its
+// invitation until it knows that the other can receive. Both do the same, so there is no tie.
+class DirectConnector {
+ public:
+  DirectConnector(LaneOwner& owner, Rail& rail) : owner_(owner), rail_(rail) {}
+
+  // Creates the rail's datagram queue pair, and enters it in the rail's address.
+  absl::Status Open();
+  void Dial(Lane& lane);
+  bool HandleDatagrams();
+  void Arm() const { ibv_req_notify_cq(completions_.get(), 0); }
+  const Rail& rail() const { return rail_; }
+
+ private:
+  static constexpr uint32_t kSlots = 64;  // For each direction.
+  static constexpr uint32_t kSlotBytes = 128;
+
+  std::byte* Slot(uint64_t index) const { return memory_.data() + index * kSlotBytes; }
+  bool PostReceive(uint64_t slot);
+  void Handle(const Invitation& invitation);
+  absl::Status Prepare(Lane& lane);
+  absl::Status StartListening(Lane& lane, uint32_t remote_queue_pair) const;
+  void Send(Lane& lane);
+
+  LaneOwner& owner_;
+  Rail& rail_;
+  platform::Mapping memory_;
+  Owned<ibv_mr> region_;
+  Owned<ibv_cq> completions_;
+  Owned<ibv_qp> queue_pair_;
+  uint32_t sent_ = 0;
+  uint32_t sending_ = 0;
+};
+
+}  // namespace ingot::verbs

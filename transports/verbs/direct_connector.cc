@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <cerrno>
+
+#include "core/base/bytes.h"
+#include "transports/verbs/connector.h"
+
+namespace ingot::verbs {
+namespace {
+
+constexpr uint32_t kQueueKey = 0x1a607;
+constexpr size_t kRoutingHeader = 40;  // Precedes every datagram in its receive buffer.
+
+bool Modify(ibv_qp* queue_pair, ibv_qp_attr attributes, int fields) {
+  errno = ibv_modify_qp(queue_pair, &attributes, IBV_QP_STATE | fields);
+  return errno == 0;
+}
+
+}  // namespace
+
+absl::Status DirectConnector::Open() {
+  static_assert(kRoutingHeader + sizeof(Invitation) <= kSlotBytes);
+  auto memory = platform::Mapping::Private(size_t{2} * kSlots * kSlotBytes);
+  if (!memory.ok()) return memory.status();
+  memory_ = *std::move(memory);
+  region_.reset(
+      ibv_reg_mr(rail_.domain.get(), memory_.data(), memory_.size(), IBV_ACCESS_LOCAL_WRITE));
+  if (region_)
+    completions_.reset(ibv_create_cq(rail_.context, 2 * kSlots, nullptr, rail_.channel.get(), 0));
+  ibv_qp_init_attr attributes{
+      .send_cq = completions_.get(),
+      .recv_cq = completions_.get(),
+      .cap = {.max_send_wr = kSlots, .max_recv_wr = kSlots, .max_send_sge = 1, .max_recv_sge = 1},
+      .qp_type = IBV_QPT_UD,
+      .sq_sig_all = 1};
+  if (completions_) queue_pair_.reset(ibv_create_qp(rail_.domain.get(), &attributes));
+  bool ready = queue_pair_ &&
+               Modify(queue_pair_.get(),
+                      {.qp_state = IBV_QPS_INIT, .qkey = kQueueKey, .port_num = rail_.port},
+                      IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY) &&
+               Modify(queue_pair_.get(), {.qp_state = IBV_QPS_RTR}, 0) &&
+               Modify(queue_pair_.get(), {.qp_state = IBV_QPS_RTS}, IBV_QP_SQ_PSN);
+  for (uint32_t slot = 0; ready && slot < kSlots; ++slot) ready = PostReceive(slot);
+  if (!ready) return DeviceError("cannot create a datagram queue pair", rail_.name);
+  rail_.address.datagram_qp = queue_pair_->qp_num;
+  return absl::OkStatus();
+}
+
+bool DirectConnector::PostReceive(uint64_t slot) {
+  ibv_sge target{reinterpret_cast<uintptr_t>(Slot(slot)), kSlotBytes, region_->lkey};
+  ibv_recv_wr request{.wr_id = slot, .sg_list = &target, .num_sge = 1};
+  ibv_recv_wr* refused = nullptr;
+  return ibv_post_recv(queue_pair_.get(), &request, &refused) == 0;
+}
+
+absl::Status DirectConnector::Prepare(Lane& lane) {
+  if (lane.queue_pair != nullptr) return absl::OkStatus();
+  owner_.Watch(lane);
+  lane.state = Lane::State::kDialling;
+  ibv_ah_attr path = rail_.PathTo(lane.remote);
+  lane.path.reset(ibv_create_ah(rail_.domain.get(), &path));
+  if (!lane.path) return DeviceError("cannot find a path to it", rail_.name);
+  if (absl::Status status = lane.CreateQueuePair(); !status.ok()) return status;
+  if (Modify(lane.queue_pair,
+             {.qp_state = IBV_QPS_INIT,
+              .qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE,
+              .port_num = rail_.port},
+             IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS)) {
+    return absl::OkStatus();
+  }
+  return DeviceError("cannot initialise a queue pair", rail_.name);
+}
+
+absl::Status DirectConnector::StartListening(Lane& lane, uint32_t remote_queue_pair) const {
+  const uint8_t reads = std::min(rail_.address.reads, lane.remote.reads);
+  lane.listening =
+      Modify(lane.queue_pair,
+             {.qp_state = IBV_QPS_RTR,
+              .path_mtu = static_cast<ibv_mtu>(std::min(rail_.address.mtu, lane.remote.mtu)),
+              .dest_qp_num = remote_queue_pair,
+              .ah_attr = rail_.PathTo(lane.remote),
+              .max_dest_rd_atomic = reads,
+              .min_rnr_timer = 12},
+             IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
+                 IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER) &&
+      Modify(lane.queue_pair,
+             {.qp_state = IBV_QPS_RTS,
+              .max_rd_atomic = reads,
+              .timeout = kAckTimeout,
+              .retry_cnt = kRetries,
+              .rnr_retry = 7},
+             IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN |
+                 IBV_QP_MAX_QP_RD_ATOMIC);
+  return lane.listening ? absl::OkStatus() : DeviceError("cannot connect a queue pair", rail_.name);
+}
+
+void DirectConnector::Dial(Lane& lane) {
+  if (absl::Status status = Prepare(lane); !status.ok())
+    return owner_.Fail(lane, std::move(status));
+  Send(lane);
+}
+
+void DirectConnector::Send(Lane& lane) {
+  using std::chrono::milliseconds;
+  lane.next_try = Clock::now() + std::clamp<Clock::duration>(Clock::now() - lane.started,
+                                                             milliseconds(20), milliseconds(1000));
+  if (sending_ == kSlots) return;  // As good as lost, and repeated in the same way.
+  const uint64_t slot = kSlots + sent_ % kSlots;
+  Store(Slot(slot), lane.Invite(owner_.job()));
+  ibv_sge source{reinterpret_cast<uintptr_t>(Slot(slot)), sizeof(Invitation), region_->lkey};
+  ibv_send_wr request{.wr_id = slot, .sg_list = &source, .num_sge = 1, .opcode = IBV_WR_SEND};
+  request.wr.ud = {lane.path.get(), lane.remote.datagram_qp, kQueueKey};
+  ibv_send_wr* refused = nullptr;
+  if (ibv_post_send(queue_pair_.get(), &request, &refused) != 0) return;
+  ++sent_;
+  ++sending_;
+}
+
+bool DirectConnector::HandleDatagrams() {
+  bool any = false;
+  for (ibv_wc done; ibv_poll_cq(completions_.get(), 1, &done) > 0; any = true) {
+    if (done.wr_id >= kSlots) {
+      --sending_;
+    } else if (done.status == IBV_WC_SUCCESS) {
+      const auto invitation = Load<Invitation>(Slot(done.wr_id) + kRoutingHeader);
+      PostReceive(done.wr_id);
+      if (done.byte_len == kRoutingHeader + sizeof invitation) Handle(invitation);
+    }
+  }
+  return any;
+}
+
+void DirectConnector::Handle(const Invitation& invitation) {
+  Lane* lane = owner_.LaneFor(invitation, rail_);
+  if (lane == nullptr || lane->use_cm || lane->state == Lane::State::kAbandoned) return;
+  absl::Status status = Prepare(*lane);
+  if (status.ok() && !lane->listening) {
+    lane->Heed(invitation);
+    status = StartListening(*lane, invitation.queue_pair);
+  }
+  if (!status.ok()) return owner_.Fail(*lane, std::move(status));
+  if (invitation.listening != 0) owner_.Ready(*lane);
+  if (invitation.satisfied == 0) Send(*lane);
+}
+
+}  // namespace ingot::verbs

@@ -1,0 +1,116 @@
+#include "transports/verbs/lane.h"
+
+#include <endian.h>
+
+#include <cerrno>
+
+namespace ingot::verbs {
+
+Invitation Lane::Invite(const Job& job) const {
+  return {.hello = job.HelloTo(link->peer),
+          .key = link->region->rkey,
+          .address = reinterpret_cast<uintptr_t>(link->memory.data()),
+          .queue_pair = queue_pair->qp_num,
+          .lane = index,
+          .listening = listening,
+          .satisfied = state == State::kReady};
+}
+
+void Lane::Heed(const Invitation& invitation) const {
+  link->remote_address = invitation.address;
+  link->remote_key = invitation.key;
+}
+
+absl::Status Lane::CreateQueuePair() {
+  if (queues == nullptr) {
+    const auto joined = rail->JoinQueues();
+    if (!joined.ok()) return joined.status();
+    queues = *joined;
+  }
+  ibv_qp_init_attr attributes = rail->QueuePairAttributes(*queues);
+  if (id) {
+    if (rdma_create_qp(id.get(), rail->domain.get(), &attributes) == 0) queue_pair = id->qp;
+  } else {
+    own_queue_pair.reset(ibv_create_qp(rail->domain.get(), &attributes));
+    queue_pair = own_queue_pair.get();
+  }
+  if (queue_pair == nullptr) return DeviceError("cannot create a queue pair", rail->name);
+  rail->lane_of_queue_pair[queue_pair->qp_num] = this;
+  return absl::OkStatus();
+}
+
+void Lane::DestroyQueuePair() {
+  if (queue_pair != nullptr) rail->lane_of_queue_pair.erase(queue_pair->qp_num);
+  queue_pair = nullptr;
+  id.reset();
+  own_queue_pair.reset();
+}
+
+bool Lane::Post(ibv_send_wr* first, ibv_send_wr* last, uint32_t count) {
+  posted += count;
+  unsignalled += count;
+  const bool is_read = last->opcode == IBV_WR_RDMA_READ;
+  first->wr_id = last->wr_id = (is_read ? kReadTag : kSendTag) | posted;
+  if (is_read || unsignalled >= kSignalEvery) {
+    last->send_flags |= IBV_SEND_SIGNALED;
+    unsignalled = 0;
+  }
+  ibv_send_wr* refused = nullptr;
+  const int error = ibv_post_send(queue_pair, first, &refused);
+  if (error != 0) errno = error < 0 ? -error : error;
+  return error == 0;
+}
+
+namespace {
+
+struct Announcement {
+  Announcement(const Rail& rail, News news)
+      : source{reinterpret_cast<uintptr_t>(rail.scratch.data()), static_cast<uint32_t>(news),
+               rail.scratch_region->lkey},
+        request{.sg_list = &source,
+                .num_sge = 1,
+                .opcode = IBV_WR_SEND,
+                .send_flags = rail.inline_bytes != 0 ? unsigned{IBV_SEND_INLINE} : 0} {}
+
+  ibv_sge source;
+  ibv_send_wr request;
+};
+
+}  // namespace
+
+bool Lane::PostWrite(const std::byte* from, size_t remote_offset, size_t bytes, News news) {
+  ibv_sge source{reinterpret_cast<uintptr_t>(from), static_cast<uint32_t>(bytes),
+                 link->region->lkey};
+  ibv_send_wr write{.sg_list = &source,
+                    .num_sge = 1,
+                    .opcode = IBV_WR_RDMA_WRITE,
+                    .send_flags = bytes <= rail->inline_bytes ? unsigned{IBV_SEND_INLINE} : 0};
+  write.wr.rdma = {link->remote_address + remote_offset, link->remote_key};
+  if (link->announce == Announce::kImmediate) {
+    write.opcode = IBV_WR_RDMA_WRITE_WITH_IMM;
+    write.imm_data = htobe32(static_cast<uint32_t>(news));
+  }
+  if (link->announce != Announce::kSend) return Post(&write, &write, 1);
+  Announcement announcement(*rail, news);
+  write.next = &announcement.request;
+  return Post(&write, write.next, 2);
+}
+
+bool Lane::PostSend(News news) {
+  Announcement announcement(*rail, news);
+  return Post(&announcement.request, &announcement.request, 1);
+}
+
+bool Lane::PostRead(PendingRead& read, uint64_t bytes) {
+  const Transfer& transfer = read.transfer;
+  ibv_sge target{reinterpret_cast<uintptr_t>(transfer.local + read.issued),
+                 static_cast<uint32_t>(bytes), read.registration->On(*rail)->lkey};
+  ibv_send_wr request{.sg_list = &target, .num_sge = 1, .opcode = IBV_WR_RDMA_READ};
+  request.wr.rdma = {transfer.remote.address + transfer.remote_offset + read.issued,
+                     transfer.remote.keys[index]};
+  read.issued += bytes;
+  chunks.push_back({&read, bytes});
+  return Post(&request, &request, 1);
+}
+
+}  // namespace ingot::verbs

@@ -1,0 +1,128 @@
+// The state for one peer: a link, which has the ring, and a lane on each rail that both share.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <list>
+#include <vector>
+
+#include "core/base/clock.h"
+#include "core/ring/ring.h"
+#include "transports/verbs/rail.h"
+#include "transports/verbs/registration_cache.h"
+
+namespace ingot::verbs {
+
+// What an announcement says, as its immediate data or as the length of its send.
+enum class News : uint8_t { kNone, kRecord, kCredit };
+
+// What the two ends of a lane tell each other. It fits librdmacm's private data on InfiniBand.
+struct Invitation {
+  Hello hello;
+  uint32_t key;      // Of the link's memory.
+  uint64_t address;  // Of the link's memory.
+  uint32_t queue_pair;
+  uint16_t lane;
+  // For direct connections: whether the sender can receive, and knows that the other end can.
+  uint8_t listening;
+  uint8_t satisfied;
+};
+static_assert(sizeof(Invitation) <= 56);
+
+struct PendingRead {
+  Transfer transfer;
+  Registration* registration;
+  uint64_t issued = 0;
+  uint64_t arrived = 0;
+};
+
+struct VerbsLink;
+
+struct Lane {
+  enum class State : uint8_t { kIdle, kDialling, kAccepting, kReady, kAbandoned };
+
+  // Work requests carry the count of those posted so far. A completion retires all up to it.
+  static constexpr uint64_t kSendTag = uint64_t{1} << 32;
+  static constexpr uint64_t kReadTag = uint64_t{2} << 32;
+
+  uint32_t room() const { return kSendQueueDepth - (posted - retired); }
+  Invitation Invite(const Job& job) const;
+  // Takes what the other end said about the link's memory.
+  void Heed(const Invitation& invitation) const;
+
+  absl::Status CreateQueuePair();
+  void DestroyQueuePair();
+
+  // Each returns false if the device refused. Post one only if there is room() for two.
+  bool PostWrite(const std::byte* from, size_t remote_offset, size_t bytes, News news);
+  bool PostSend(News news);
+  bool PostRead(PendingRead& read, uint64_t bytes);
+
+  struct Chunk {
+    PendingRead* read;
+    uint64_t bytes;
+  };
+
+  VerbsLink* link = nullptr;
+  Rail* rail = nullptr;
+  ibv_qp* queue_pair = nullptr;
+  uint32_t posted = 0;
+  uint32_t retired = 0;
+  uint32_t unsignalled = 0;
+  State state = State::kIdle;
+  std::vector<Chunk> chunks;  // The reads in flight, oldest first.
+
+  // For connecting.
+  uint8_t index = 0;
+  bool use_cm = false;
+  bool listening = false;
+  bool warned = false;
+  RailAddress remote;
+  SharedQueues* queues = nullptr;
+  Clock::time_point started;
+  Clock::time_point next_try;
+  Owned<rdma_cm_id> id;
+  Owned<ibv_qp> own_queue_pair;
+  Owned<ibv_ah> path;
+
+ private:
+  bool Post(ibv_send_wr* first, ibv_send_wr* last, uint32_t count);
+};
+
+// A link's registered memory: this line, the incoming ring, and the image of the outgoing one.
+struct alignas(ring::kLine) CreditWords {
+  // A count and its complement, so that a torn write is recognised.
+  static uint64_t Encode(ring::Position count) { return uint64_t{~count} << 32 | count; }
+
+  uint64_t received;
+  uint64_t to_send;
+};
+
+struct VerbsLink : Link {
+  CreditWords& credits() const { return *reinterpret_cast<CreditWords*>(memory.data()); }
+  std::byte* image() const {
+    return memory.data() + sizeof(CreditWords) + writer.shape().footprint();
+  }
+
+  ring::Writer writer;
+  ring::Reader reader;
+  Announce announce{};
+  bool has_news = false;
+  bool owes_credit = false;
+  uint32_t announced = 0;   // Records that are known to have arrived, and are not yet read.
+  uint32_t unreported = 0;  // Records that were read since the last credit was sent.
+  uint64_t last_credit_word = 0;
+  // Where each of the latest records ends, to keep those in flight within the window.
+  uint32_t oldest = 0;
+  std::array<ring::Position, kRecordWindow> record_ends{};
+
+  uint64_t remote_address = 0;
+  uint32_t remote_key = 0;
+  platform::Mapping memory;
+  Owned<ibv_mr> region;
+  std::vector<Lane> lanes;   // The first carries the ring. Never resized once made.
+  std::vector<Rail*> rails;  // Of the lanes.
+  std::list<PendingRead> reads;
+};
+
+}  // namespace ingot::verbs

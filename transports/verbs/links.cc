@@ -1,0 +1,123 @@
+// Builds links, and follows their lanes until they are connected.
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/text.h"
+#include "transports/verbs/verbs.h"
+
+namespace ingot::verbs {
+
+VerbsLink& VerbsTransport::LinkTo(int peer) {
+  const auto [entry, is_new] = links_.try_emplace(peer);
+  VerbsLink& link = entry->second;
+  if (!is_new) return link;
+  link.peer = peer;
+  const auto theirs = VerbsAddress::Parse(host_->address_of(peer, kName));
+  if (absl::Status status = BuildLink(link, theirs.value_or(VerbsAddress())); !status.ok()) {
+    link.lanes.clear();
+    host_->broken.push_back({peer, std::move(status)});
+  }
+  return link;
+}
+
+absl::Status VerbsTransport::BuildLink(VerbsLink& link, const VerbsAddress& theirs) {
+  const bool lower = job().rank < link.peer;
+  const std::vector<RailPair> pairs =
+      lower ? PairRails(address_, theirs) : PairRails(theirs, address_);
+  if (pairs.empty() || !ring::Shape::IsValidSize(theirs.ring_bytes)) {
+    return absl::NotFoundError("no RDMA device here is on a fabric of its node");
+  }
+  link.lanes.resize(pairs.size());
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    Lane& lane = link.lanes[i];
+    lane.link = &link;
+    lane.index = i;
+    lane.use_cm = pairs[i].use_cm;
+    lane.rail = ports_.rails[lower ? pairs[i].lower : pairs[i].higher].get();
+    lane.remote = theirs.rails[lower ? pairs[i].higher : pairs[i].lower];
+    link.rails.push_back(lane.rail);
+  }
+  const Lane& first = link.lanes.front();
+  // The ways to announce are listed fastest first.
+  link.announce = std::max(first.rail->address.announce, first.remote.announce);
+  const ring::Shape shape(std::min(address_.ring_bytes, theirs.ring_bytes),
+                          link.announce == Announce::kPoll);
+  auto memory = platform::Mapping::Private(sizeof(CreditWords) + 2 * shape.footprint());
+  if (!memory.ok()) return memory.status();
+  link.memory = *std::move(memory);
+  do {
+    link.region.reset(ibv_reg_mr(first.rail->domain.get(), link.memory.data(), link.memory.size(),
+                                 IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE));
+  } while (!link.region && cache_.Evict());
+  if (!link.region) return DeviceError("cannot register a ring", first.rail->name);
+  std::byte* incoming = link.memory.data() + sizeof(CreditWords);
+  link.reader = ring::Reader(incoming, shape);
+  link.writer = ring::Writer(incoming + shape.footprint(), shape);
+  return absl::OkStatus();
+}
+
+Link* VerbsTransport::Connect(int peer) {
+  VerbsLink& link = LinkTo(peer);
+  if (!link.lanes.empty() && link.lanes.front().state == Lane::State::kIdle)
+    Dial(link.lanes.front());
+  return &link;
+}
+
+void VerbsTransport::Dial(Lane& lane) {
+  Watch(lane);
+  if (lane.use_cm) return cm_.Dial(lane);
+  std::ranges::find_if(direct_, [&](const DirectConnector& each) {
+    return &each.rail() == lane.rail;
+  })->Dial(lane);
+}
+
+Lane* VerbsTransport::LaneFor(const Invitation& invitation, const Rail& rail) {
+  if (!job().Accepts(invitation.hello)) return nullptr;
+  std::vector<Lane>& lanes = LinkTo(invitation.hello.from).lanes;
+  if (invitation.lane >= lanes.size() || lanes[invitation.lane].rail != &rail) return nullptr;
+  return &lanes[invitation.lane];
+}
+
+void VerbsTransport::Watch(Lane& lane) {
+  if (lane.started != Clock::time_point()) return;
+  lane.started = Clock::now();
+  connecting_.push_back(&lane);
+}
+
+void VerbsTransport::Ready(Lane& lane) {
+  if (lane.state == Lane::State::kReady || lane.state == Lane::State::kAbandoned) return;
+  lane.state = Lane::State::kReady;
+  if (lane.index == 0 && lane.link->announce == Announce::kPoll) polled_.Add(lane.link);
+  IssueReads(*lane.link);
+}
+
+void VerbsTransport::Fail(Lane& lane, absl::Status cause) {
+  const Lane::State before = std::exchange(lane.state, Lane::State::kAbandoned);
+  if (before == Lane::State::kAbandoned) return;
+  if (lane.index == 0 || before == Lane::State::kReady) {
+    host_->broken.push_back({lane.link->peer, std::move(cause)});
+  } else if (job().settings.warn != Warn::kNone) {
+    Say(absl::StrCat("warning: ", host_->name_of(job().rank), " does without a rail to ",
+                     host_->name_of(lane.link->peer), ": ", cause.message()));
+  }
+}
+
+void VerbsTransport::TendConnections() {
+  std::erase_if(connecting_, [](const Lane* lane) {
+    return lane->state == Lane::State::kReady || lane->state == Lane::State::kAbandoned;
+  });
+  const int64_t patience = job().settings.connect_timeout_s;
+  for (Lane* lane : connecting_) {
+    if (Clock::now() >= lane->next_try) Dial(*lane);
+    // Silence may be the fabric's fault, or the peer may be computing; nothing here can tell.
+    if (lane->index == 0 && job().settings.warn != Warn::kNone &&
+        Clock::now() - lane->started > std::chrono::seconds(10 * patience) &&
+        !std::exchange(lane->warned, true)) {
+      Say(absl::StrCat("warning: ", host_->name_of(job().rank), " has had no answer on ",
+                       lane->rail->name, " from ", host_->name_of(lane->link->peer), " for ",
+                       10 * patience, " s; unless that rank is still computing, check the fabric"));
+    }
+  }
+}
+
+}  // namespace ingot::verbs

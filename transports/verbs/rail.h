@@ -1,0 +1,70 @@
+// One usable port of an RDMA device, and the queues that its connections share.
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "platform/handles.h"
+#include "transports/transport.h"
+#include "transports/verbs/address.h"
+#include "transports/verbs/handles.h"
+
+namespace ingot::verbs {
+
+inline constexpr uint32_t kSendQueueDepth = 64;
+inline constexpr uint32_t kSignalEvery = 16;
+inline constexpr uint32_t kReadsPerLane = 4;
+static_assert(kSendQueueDepth >= 2 * kSignalEvery + kReadsPerLane,
+              "a full queue must hold a signalled request, or it would never empty");
+
+// Each announcement takes a receive, and iWARP ends a connection that finds none. So every lane
+// brings enough of them for all the records and credits that its peer can have in flight.
+inline constexpr uint32_t kRecordWindow = 48;
+inline constexpr uint32_t kRecordsPerCredit = kRecordWindow / 4;
+inline constexpr uint32_t kReceivesPerLane = kRecordWindow + 16;
+
+// A completion queue and a receive queue for as many lanes as they are sure to serve.
+struct SharedQueues {
+  Owned<ibv_cq> completions;
+  Owned<ibv_srq> receives;
+  uint32_t free_places = 0;
+};
+
+struct Lane;
+
+struct Rail {
+  // Reserves a place for a lane. Each new set of queues is twice as large, up to the device's
+  // limits, so a small job pins little memory and a large one polls few queues.
+  absl::StatusOr<SharedQueues*> JoinQueues();
+  bool PostReceives(SharedQueues& queues, uint32_t count);
+  ibv_qp_init_attr QueuePairAttributes(const SharedQueues& queues) const;
+  ibv_ah_attr PathTo(const RailAddress& remote) const;
+
+  std::string name;  // "mlx5_0", or "mlx5_0:2" on a device with several ports.
+  uint8_t port = 0;
+  uint8_t gid_index = 0;
+  uint32_t inline_bytes = 0;
+  RailAddress address;
+  ibv_device_attr limits{};
+  RailTraffic reads;
+
+  // librdmacm's connections must use its context, which lives as long as the listener.
+  Owned<rdma_cm_id> listener;
+  Owned<ibv_context> own_context;
+  ibv_context* context = nullptr;
+  Owned<ibv_pd> domain;
+  Owned<ibv_comp_channel> channel;
+  // An announcement by send says everything by its length, so all land on the same bytes.
+  platform::Mapping scratch;
+  Owned<ibv_mr> scratch_region;
+  std::list<SharedQueues> queues;
+  absl::flat_hash_map<uint32_t, Lane*> lane_of_queue_pair;
+};
+
+// "WHAT on DEVICE: " and errno's text, with the fix if locked memory is the likely cause.
+absl::Status DeviceError(absl::string_view what, absl::string_view device);
+
+}  // namespace ingot::verbs

@@ -1,0 +1,45 @@
+// Registers users' buffers, and keeps them registered for as long as that is certain to be right.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <list>
+
+#include "platform/linux/unmap_monitor.h"
+#include "transports/verbs/rail.h"
+
+namespace ingot::verbs {
+
+struct Registration {
+  ibv_mr* On(const Rail& rail) const;
+
+  platform::AddressRange pages;
+  std::vector<Owned<ibv_mr>> regions;  // One for each rail that has needed it.
+  int users = 0;
+  bool reusable = false;
+};
+
+class RegistrationCache {
+ public:
+  void Configure(bool enabled);
+
+  // Null if the buffer cannot be registered now, on every one of the rails.
+  Registration* Acquire(const std::byte* data, size_t bytes, bool for_writing,
+                        std::span<Rail* const> rails);
+  void Release(Registration* registration);
+
+  // Frees the least recently used idle registration, if there is one.
+  bool Evict();
+
+ private:
+  Registration& Find(platform::AddressRange pages);
+  bool Register(Registration& registration, const Rail& rail, bool for_writing);
+  void Drop(std::list<Registration>::iterator entry);
+
+  bool enabled_ = false;
+  uint64_t budget_ = 0;
+  uint64_t pinned_ = 0;
+  std::list<Registration> entries_;  // Most recently used first.
+};
+
+}  // namespace ingot::verbs

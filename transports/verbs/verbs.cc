@@ -1,0 +1,185 @@
+#include "transports/verbs/verbs.h"
+
+#include <endian.h>
+
+namespace ingot::verbs {
+
+Component VerbsTransport::Open(TransportHost& host) {
+  host_ = &host;
+  const Settings& settings = host.job.settings;
+  Component found = Probe(host.job, &ports_);
+  if (!found.usable) return found;
+
+  absl::Status status = poller_.Open();
+  address_.ring_bytes = settings.verbs_ring_size;
+  for (const auto& rail : ports_.rails) {
+    if (rail->address.fabric != Fabric::kIwarp && settings.verbs_connect != VerbsConnect::kCm) {
+      const absl::Status opened =
+          direct_.emplace_back(static_cast<LaneOwner&>(*this), *rail).Open();
+      if (!opened.ok()) direct_.pop_back();
+      if (rail->address.cm_port == 0) status.Update(opened);
+    }
+    address_.rails.push_back(rail->address);
+  }
+  if (!status.ok()) {
+    found.usable = false;
+    found.problem = {std::string(status.message()), "see the kernel's log"};
+    return found;
+  }
+  for (const auto& rail : ports_.rails) poller_.Watch(rail->channel->fd, rail.get());
+  if (ports_.events) {
+    platform::SetNonBlocking(ports_.events->fd);
+    poller_.Watch(ports_.events->fd, nullptr);
+  }
+  cache_.Configure(settings.verbs_cache);
+  return found;
+}
+
+bool VerbsTransport::Joins(const std::string& a, const std::string& b) {
+  const auto one = VerbsAddress::Parse(a);
+  const auto other = VerbsAddress::Parse(b);
+  return one && other && !PairRails(*one, *other).empty();
+}
+
+std::byte* VerbsTransport::Reserve(Link* link, size_t bytes) {
+  VerbsLink& own = Own(link);
+  // Besides this record's two requests, leave room for a credit's two and for the reads.
+  if (own.lanes.empty() || own.lanes.front().state != Lane::State::kReady ||
+      own.lanes.front().room() < 4 + kReadsPerLane) {
+    return nullptr;
+  }
+  const auto try_now = [&]() -> std::byte* {
+    const bool window_full =
+        static_cast<int32_t>(own.record_ends[own.oldest] - own.writer.credited()) > 0;
+    return window_full ? nullptr : own.writer.Reserve(bytes);
+  };
+  std::byte* room = try_now();
+  if (room != nullptr || own.announce != Announce::kPoll) return room;
+  TakeCreditWord(own);  // A ring that carries nothing back may have been set aside.
+  return try_now();
+}
+
+void VerbsTransport::Publish(Link* link, size_t bytes) {
+  VerbsLink& own = Own(link);
+  const ring::Extent extent = own.writer.Publish(bytes, own.reader.TakeCredit());
+  own.unreported = 0;
+  own.record_ends[own.oldest] = own.writer.head();
+  own.oldest = (own.oldest + 1) % kRecordWindow;
+  Lane& lane = own.lanes.front();
+  if (!lane.PostWrite(own.image() + extent.offset, sizeof(CreditWords) + extent.offset,
+                      extent.bytes, News::kRecord)) {
+    Fail(lane, DeviceError("cannot post a write", lane.rail->name));
+  }
+}
+
+void VerbsTransport::TakeCreditWord(VerbsLink& link) {
+  const uint64_t word = std::atomic_ref(link.credits().received).load(std::memory_order_acquire);
+  // Each value is used once: after 2^32 lines an old one would look new.
+  if (word == link.last_credit_word || word != CreditWords::Encode(word)) return;
+  link.last_credit_word = word;
+  link.writer.Credit(word);
+}
+
+void VerbsTransport::SendCredit(VerbsLink& link) {
+  Lane& lane = link.lanes.front();
+  link.owes_credit = lane.state != Lane::State::kReady || lane.room() < 2;
+  if (link.owes_credit) return;
+  link.unreported = 0;
+  // An earlier write may still read this word. It then carries the newer count, which is as true.
+  std::atomic_ref(link.credits().to_send)
+      .store(CreditWords::Encode(link.reader.TakeCredit()), std::memory_order_release);
+  if (!lane.PostWrite(reinterpret_cast<std::byte*>(&link.credits().to_send),
+                      offsetof(CreditWords, received), sizeof(uint64_t), News::kCredit)) {
+    Fail(lane, DeviceError("cannot post a write", lane.rail->name));
+  }
+}
+
+bool VerbsTransport::TakeCompletions() {
+  bool any = false;
+  for (const auto& rail : ports_.rails) {
+    for (SharedQueues& queues : rail->queues) {
+      constexpr int kBatch = 32;
+      ibv_wc completions[kBatch];
+      for (int count = kBatch; count == kBatch;) {
+        count = ibv_poll_cq(queues.completions.get(), kBatch, completions);
+        uint32_t receives = 0;
+        for (int i = 0; i < count; ++i) {
+          any = true;
+          if (completions[i].wr_id == 0) ++receives;
+          const auto lane = rail->lane_of_queue_pair.find(completions[i].qp_num);
+          if (lane != rail->lane_of_queue_pair.end()) Complete(*lane->second, completions[i]);
+        }
+        // Before the records are read and credited, so that the peer never finds too few.
+        if (count < 0 || (receives != 0 && !rail->PostReceives(queues, receives))) {
+          host_->broken.push_back({-1, DeviceError("a shared queue has failed", rail->name)});
+        }
+      }
+    }
+  }
+  return any;
+}
+
+void VerbsTransport::Complete(Lane& lane, const ibv_wc& completion) {
+  VerbsLink& link = *lane.link;
+  if (completion.status != IBV_WC_SUCCESS) [[unlikely]] {
+    // While it is connecting, librdmacm's events decide what becomes of the lane.
+    if (lane.state != Lane::State::kReady) return;
+    return Fail(lane, absl::UnavailableError(lane.rail->name +
+                                             " reports: " + ibv_wc_status_str(completion.status)));
+  }
+  if (completion.wr_id != 0) {
+    lane.retired = completion.wr_id;
+    if ((completion.wr_id & Lane::kReadTag) != 0) CompleteRead(lane);
+    if (link.owes_credit) SendCredit(link);
+    if (!link.reads.empty()) IssueReads(link);
+    return;
+  }
+  if (lane.state != Lane::State::kReady) [[unlikely]]
+    Ready(lane);
+  const bool immediate = (completion.wc_flags & IBV_WC_WITH_IMM) != 0;
+  if (static_cast<News>(immediate ? be32toh(completion.imm_data) : completion.byte_len) ==
+      News::kRecord) {
+    ++link.announced;
+  }
+  if (!std::exchange(link.has_news, true)) with_news_.push_back(&link);
+}
+
+bool VerbsTransport::Tend() {
+  bool happened = false;
+  for (void* token : poller_.Ready()) {
+    happened = true;
+    if (token == nullptr) {
+      cm_.HandleEvents();
+      continue;
+    }
+    ibv_cq* queue = nullptr;
+    void* unused = nullptr;
+    while (ibv_get_cq_event(static_cast<Rail*>(token)->channel.get(), &queue, &unused) == 0) {
+      ibv_ack_cq_events(queue, 1);
+    }
+  }
+  for (DirectConnector& connector : direct_) happened |= connector.HandleDatagrams();
+  TendConnections();
+  return polled_.Review() || happened;
+}
+
+void VerbsTransport::Arm(Wakeups& wakeups) {
+  for (const auto& rail : ports_.rails) {
+    for (const SharedQueues& queues : rail->queues) ibv_req_notify_cq(queues.completions.get(), 0);
+  }
+  for (const DirectConnector& connector : direct_) connector.Arm();
+  poller_.AppendTo(wakeups.descriptors);
+  if (!connecting_.empty()) wakeups.Within(std::chrono::milliseconds(20));
+  // A plain RDMA write wakes nobody.
+  if (!polled_.empty()) wakeups.Within(std::chrono::milliseconds(1));
+}
+
+std::vector<RailTraffic> VerbsTransport::ReadsByRail() const {
+  std::vector<RailTraffic> traffic;
+  for (const auto& rail : ports_.rails) {
+    if (rail->reads.transfers != 0) traffic.push_back(rail->reads);
+  }
+  return traffic;
+}
+
+}  // namespace ingot::verbs

@@ -1,0 +1,128 @@
+// The transport over InfiniBand, RoCE and iWARP: records are RDMA writes into the peer's ring,
+// and large messages are RDMA reads between users' buffers, striped over the rails.
+#pragma once
+
+#include <list>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/ring/poll_set.h"
+#include "platform/poller.h"
+#include "transports/transport.h"
+#include "transports/verbs/connector.h"
+#include "transports/verbs/lane.h"
+#include "transports/verbs/probe.h"
+#include "transports/verbs/registration_cache.h"
+
+namespace ingot::verbs {
+
+class VerbsTransport final : private LaneOwner {
+ public:
+  static constexpr bool kStages = false;
+  static constexpr absl::string_view kName = "verbs";
+  // Only a read's completion proves that the data is in place: between rails nothing is ordered.
+  static constexpr BulkAbilities kBulk = {.reads = true, .writes = false};
+  static constexpr size_t kEagerLimit = 12288;
+
+  Component Open(TransportHost& host);
+  std::string Address() const { return address_.Serialize(); }
+  static bool Joins(const std::string& a, const std::string& b);
+  Link* Connect(int peer);
+
+  static size_t MaxRecord(Link* link) { return Own(link).writer.shape().max_payload(); }
+  static std::byte* Reserve(Link* link, size_t bytes);
+  void Publish(Link* link, size_t bytes);
+  static void Push(Link*) {}
+
+  template <class Deliver>
+  bool Poll(Deliver&& deliver) {
+    if (links_.empty()) return false;
+    bool any = TakeCompletions();
+    // Delivering never adds to this list: only TakeCompletions does.
+    for (VerbsLink* link : with_news_) {
+      link->has_news = false;
+      Drain(*link, deliver);
+    }
+    with_news_.clear();
+    any |= polled_.Poll([&](VerbsLink& link) { return Drain(link, deliver); });
+    return any;
+  }
+  bool Tend();
+  void Arm(Wakeups& wakeups);
+  static void Disarm() {}
+  static bool Drained(Link*) { return true; }
+
+  Exposure Expose(Link* link, std::byte* data, size_t bytes);
+  void Conceal(const Exposure& exposure) {
+    cache_.Release(static_cast<Registration*>(exposure.handle));
+  }
+  void Read(Link* link, const Transfer& transfer);
+  void Write(Link*, const Transfer& transfer) {
+    host_->finished.push_back({transfer.cookie, false});
+  }
+
+  static constexpr bool kHasRails = true;
+  std::string DeviceOf(int peer) const { return links_.at(peer).rails.front()->name; }
+  std::vector<RailTraffic> ReadsByRail() const;
+
+ private:
+  static VerbsLink& Own(Link* link) { return *static_cast<VerbsLink*>(link); }
+
+  template <class Deliver>
+  bool Drain(VerbsLink& link, Deliver& deliver) {
+    const bool polled = link.announce == Announce::kPoll;
+    uint32_t count = 0;
+    for (ring::Record record; count < (polled ? kRecordWindow : link.announced); ++count) {
+      const ring::Arrival arrival = link.reader.Peek(&record);
+      if (polled && arrival == ring::Arrival::kNothing) break;
+      if (arrival != ring::Arrival::kRecord) [[unlikely]] {
+        Fail(link.lanes.front(), absl::DataLossError("it sent a malformed record"));
+        break;
+      }
+      link.writer.Credit(record.credit);
+      deliver(&link, Bytes(record.payload, record.length));
+      link.reader.Consume(record);
+      ++link.unreported;
+    }
+    link.announced = 0;
+    TakeCreditWord(link);
+    if (link.unreported >= kRecordsPerCredit || link.reader.OwesCredit()) SendCredit(link);
+    return count != 0;
+  }
+
+  static void TakeCreditWord(VerbsLink& link);
+  void SendCredit(VerbsLink& link);
+  bool TakeCompletions();
+  void Complete(Lane& lane, const ibv_wc& completion);
+
+  // In bulk.cc.
+  void IssueReads(VerbsLink& link);
+  void CompleteRead(Lane& lane);
+
+  // In links.cc.
+  VerbsLink& LinkTo(int peer);
+  absl::Status BuildLink(VerbsLink& link, const VerbsAddress& theirs);
+  void Dial(Lane& lane);
+  void TendConnections();
+  const Job& job() const override { return host_->job; }
+  Lane* LaneFor(const Invitation& invitation, const Rail& rail) override;
+  void Watch(Lane& lane) override;
+  void Ready(Lane& lane) override;
+  void Fail(Lane& lane, absl::Status cause) override;
+
+  // In the order in which they must outlive each other.
+  TransportHost* host_ = nullptr;
+  VerbsAddress address_;
+  Ports ports_;
+  CmConnector cm_{*this, ports_};
+  std::list<DirectConnector> direct_;
+  RegistrationCache cache_;
+  std::map<int, VerbsLink> links_;
+  platform::Poller poller_;
+  std::vector<Lane*> connecting_;
+  std::vector<VerbsLink*> with_news_;
+  ring::PollSet<VerbsLink> polled_;
+};
+
+}  // namespace ingot::verbs
