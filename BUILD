@@ -1,0 +1,44 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//platform/bazel:cc.bzl", "static_binary")
+load("//platform/bazel:sealed_archive.bzl", "sealed_archive")
+
+package(default_visibility = ["//visibility:public"])
+
+package_group(
+    name = "internal",
+    packages = ["//..."],
+)
+
+static_binary(
+    name = "ingot",
+    deps = ["//tools:main"],
+)
+
+sealed_archive(
+    name = "archive",
+    out = "libingot.a",
+    library = "//core/mpi",
+    visibility = [":internal"],
+)
+
+cc_library(
+    name = "mpi",
+    srcs = ["libingot.a"],
+    linkopts = ["-pthread"],
+    linkstatic = True,
+    deps = ["//core/api"],
+)
+
+_INSTALLED = [
+    ":ingot",
+    ":libingot.a",
+    "//tools:ingot.pc",
+    "//core/api:headers",
+]
+
+sh_binary(
+    name = "install",
+    srcs = ["//tools:install"],
+    args = ["$(rootpaths %s)" % file for file in _INSTALLED],
+    data = _INSTALLED,
+)

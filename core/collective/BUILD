@@ -1,0 +1,22 @@
+load("//platform/bazel:cc.bzl", "library")
+
+library(
+    name = "collective",
+    srcs = [
+        "collectives.cc",
+        "construct.cc",
+        "exchange.cc",
+        "reduce.cc",
+        "schedule.cc",
+        "spread.cc",
+    ],
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//core/mpi:__pkg__",
+        "//core/window:__pkg__",
+    ],
+    deps = [
+        "//core/comm",
+        "//core/engine",
+    ],
+)

@@ -1,0 +1,195 @@
+#include "core/collective/construct.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/base/error.h"
+#include "core/collective/collectives.h"
+
+namespace ingot::collective {
+namespace {
+
+template <class T>
+Buffer Over(const T& value) {
+  return Buffer::OfBytes(&value, sizeof value);
+}
+
+template <class T>
+Buffer Over(const std::vector<T>& values) {
+  return Buffer::OfBytes(values.data(), values.size() * sizeof(T));
+}
+
+Ref<const Group> GroupOf(std::vector<int> job_ranks, const Communicator& comm) {
+  return Make<const Group>(std::move(job_ranks), comm.group->own_job_rank());
+}
+
+// Which group of an intercommunicator decides, where one must.
+bool IsSenior(const Communicator& inter) {
+  return inter.group->JobRank(0) < inter.remote->JobRank(0);
+}
+
+void PlanContext(Schedule& schedule, uint64_t* context) {
+  Communicator& comm = schedule.comm();
+  *context = comm.engine.NewContext();
+  if (!comm.inter()) return PlanBroadcast(schedule, Over(*context), 0);
+  // The senior group's goes to the junior, and back to the rest of the senior.
+  const int root = comm.rank == 0 ? MPI_ROOT : MPI_PROC_NULL;
+  PlanBroadcast(schedule, Over(*context), IsSenior(comm) ? root : 0);
+  PlanBroadcast(schedule, Over(*context), IsSenior(comm) ? 0 : root);
+}
+
+uint64_t AgreeOnContext(Communicator& comm) {
+  uint64_t context = 0;
+  Schedule::Run(comm, [&](Schedule& schedule) { PlanContext(schedule, &context); });
+  return context;
+}
+
+struct Choice {
+  int64_t color;
+  int64_t key;
+};
+
+std::vector<int> Chosen(const std::vector<Choice>& choices, int64_t color, const Group& group) {
+  std::vector<int> ranks;
+  for (int rank = 0; rank < group.size(); ++rank) {
+    if (choices[rank].color == color) ranks.push_back(rank);
+  }
+  std::stable_sort(ranks.begin(), ranks.end(),
+                   [&](int a, int b) { return choices[a].key < choices[b].key; });
+  for (int& rank : ranks) rank = group.JobRank(rank);
+  return ranks;
+}
+
+void SwapOver(Communicator& bridge, int peer, int tag, const Buffer& out, const Buffer& in) {
+  Request receive{.buffer = in, .envelope = {bridge.context | kSetUp, peer, tag}};
+  Request send{.buffer = out, .envelope = {bridge.context | kSetUp, bridge.rank, tag}};
+  bridge.engine.Receive(&receive);
+  bridge.engine.Send(bridge.remote->JobRank(peer), &send);
+  bridge.engine.WaitUntil([&] { return send.done() && receive.done(); });
+}
+
+}  // namespace
+
+Ref<Communicator> PlanDuplicate(Schedule& schedule) {
+  Communicator& comm = schedule.comm();
+  Ref<Communicator> copy = Make<Communicator>(comm.engine, 0, comm.group, comm.remote);
+  copy->topology = comm.topology;
+  schedule.Keep(*copy);
+  PlanContext(schedule, &copy->context);
+  return copy;
+}
+
+Ref<Communicator> Duplicate(Communicator& comm) {
+  Ref<Communicator> copy;
+  Schedule::Run(comm, [&](Schedule& schedule) { copy = PlanDuplicate(schedule); });
+  return copy;
+}
+
+Ref<Communicator> Split(Communicator& comm, int64_t color, int key) {
+  std::vector<Choice> ours(comm.size);
+  std::vector<Choice> theirs(comm.inter() ? comm.remote->size() : 0);
+  ours[comm.rank] = {color, key};
+  uint64_t context = 0;
+  Schedule::Run(comm, [&](Schedule& schedule) {
+    AllgatherBlocks(Team(schedule), Over(ours), Partition::Even(Over(ours).count, comm.size));
+    if (comm.inter()) PlanSwap(schedule, Over(ours), Over(theirs));
+    PlanContext(schedule, &context);
+  });
+  if (color == MPI_UNDEFINED) return {};
+  const Ref<const Group> local = GroupOf(Chosen(ours, color, *comm.group), comm);
+  const Ref<const Group> remote =
+      comm.inter() ? GroupOf(Chosen(theirs, color, *comm.remote), comm) : local;
+  if (remote->size() == 0) return {};
+  return Make<Communicator>(comm.engine, context, local, remote);
+}
+
+Ref<Communicator> Create(Communicator& comm, const Group& group) {
+  const bool member = group.rank() != MPI_UNDEFINED;
+  if (comm.inter()) return Split(comm, member ? 0 : MPI_UNDEFINED, group.rank());
+  const uint64_t context = AgreeOnContext(comm);
+  return member ? Make<Communicator>(comm.engine, context, &group) : nullptr;
+}
+
+Ref<Communicator> CreateAmong(Communicator& comm, const Group& group, int tag) {
+  if (group.rank() == MPI_UNDEFINED) return {};
+  // Its collectives fall in the one context that an intracommunicator does not use.
+  static_assert((kSetUp | kCollective) == kBetweenGroups);
+  const Ref<Communicator> meeting = Make<Communicator>(comm.engine, comm.context | kSetUp, &group);
+  meeting->collectives = tag;
+  return Make<Communicator>(comm.engine, AgreeOnContext(*meeting), &group);
+}
+
+Ref<Communicator> Connect(Communicator& local, int local_leader, Communicator* bridge,
+                          int remote_leader, int tag) {
+  struct Side {
+    uint64_t context;
+    int64_t size;
+  };
+  const Side ours{local.engine.NewContext(), local.size};
+  Side theirs{};
+  std::vector<int> ranks;
+  if (local.rank == local_leader) {
+    SwapOver(*bridge, remote_leader, tag, Over(ours), Over(theirs));
+    theirs.context = std::min(theirs.context, ours.context);
+    ranks.resize(theirs.size);
+    SwapOver(*bridge, remote_leader, tag, Over(local.group->JobRanks()), Over(ranks));
+  }
+  Schedule::Run(local,
+                [&](Schedule& schedule) { PlanBroadcast(schedule, Over(theirs), local_leader); });
+  ranks.resize(theirs.size);
+  Schedule::Run(local,
+                [&](Schedule& schedule) { PlanBroadcast(schedule, Over(ranks), local_leader); });
+  for (const int rank : ranks) {
+    Require(local.group->Find(rank) == MPI_UNDEFINED, MPI_ERR_COMM,
+            "the two groups must be disjoint, but both hold rank ", rank, " of the job");
+  }
+  return Make<Communicator>(local.engine, theirs.context, local.group,
+                            GroupOf(std::move(ranks), local));
+}
+
+Ref<Communicator> Merge(Communicator& inter, bool high) {
+  bool they_are_high = false;
+  Schedule::Run(inter,
+                [&](Schedule& schedule) { PlanSwap(schedule, Over(high), Over(they_are_high)); });
+  const bool first = high == they_are_high ? IsSenior(inter) : they_are_high;
+  std::vector<int> ranks = (first ? inter.group : inter.remote)->JobRanks();
+  for (const int rank : (first ? inter.remote : inter.group)->JobRanks()) ranks.push_back(rank);
+  return Make<Communicator>(inter.engine, AgreeOnContext(inter), GroupOf(std::move(ranks), inter));
+}
+
+Topology DistributeGraph(Communicator& comm, std::span<const Edge> edges) {
+  std::vector<std::vector<Edge>> out(comm.size);
+  for (const Edge& edge : edges) {
+    out[edge.source].push_back(edge);
+    if (edge.destination != edge.source) out[edge.destination].push_back(edge);
+  }
+  std::vector<size_t> sent(comm.size);
+  std::vector<size_t> expected(comm.size);
+  std::ranges::transform(out, sent.begin(), &std::vector<Edge>::size);
+  Schedule::Run(
+      comm, [&](Schedule& schedule) { PlanAlltoall(schedule, Over(sent), Over(expected), false); });
+  std::vector<std::vector<Edge>> in(comm.size);
+  for (int rank = 0; rank < comm.size; ++rank) in[rank].resize(expected[rank]);
+  Schedule::Run(comm, [&](Schedule& schedule) {
+    ExchangePairwise(
+        schedule, [&](int rank) { return Over(out[rank]); },
+        [&](int rank) { return Over(in[rank]); });
+  });
+
+  Topology graph;
+  for (const std::vector<Edge>& from_one : in) {
+    for (const auto& [source, destination, weight] : from_one) {
+      if (destination == comm.rank) {
+        graph.sources.push_back(source);
+        graph.source_weights.push_back(weight);
+      }
+      if (source == comm.rank) {
+        graph.destinations.push_back(destination);
+        graph.destination_weights.push_back(weight);
+      }
+    }
+  }
+  return graph;
+}
+
+}  // namespace ingot::collective

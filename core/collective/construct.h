@@ -1,0 +1,42 @@
+// Makes communicators from others. Each function is collective, and returns null on a rank that
+// is left out.
+//
+// A context is drawn by one rank, which makes it unique in the job, and told to the others. So no
+// search for a free one is needed, threads cannot collide, and there is no limit on their number.
+// Communicators with no rank in common may share one.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "core/collective/schedule.h"
+#include "core/comm/communicator.h"
+
+namespace ingot::collective {
+
+// The copy is usable once the schedule has run.
+Ref<Communicator> PlanDuplicate(Schedule& schedule);
+Ref<Communicator> Duplicate(Communicator& comm);
+
+// `color` may be MPI_UNDEFINED.
+Ref<Communicator> Split(Communicator& comm, int64_t color, int key);
+// Ranks may pass different groups, if those are disjoint.
+Ref<Communicator> Create(Communicator& comm, const Group& group);
+// Collective over `group` only.
+Ref<Communicator> CreateAmong(Communicator& comm, const Group& group, int tag);
+
+// `bridge` matters only on the local leader.
+Ref<Communicator> Connect(Communicator& local, int local_leader, Communicator* bridge,
+                          int remote_leader, int tag);
+Ref<Communicator> Merge(Communicator& inter, bool high);
+
+struct Edge {
+  int source;
+  int destination;
+  int weight;
+};
+
+// Sends each edge to both of its ends, and returns this rank's.
+Topology DistributeGraph(Communicator& comm, std::span<const Edge> edges);
+
+}  // namespace ingot::collective

@@ -1,0 +1,143 @@
+#include "core/collective/schedule.h"
+
+#include <climits>
+#include <memory>
+
+#include "core/base/error.h"
+
+namespace ingot {
+namespace {
+
+std::vector<std::unique_ptr<Schedule>>& SpareSchedules() {
+  static auto* spare = new std::vector<std::unique_ptr<Schedule>>;
+  return *spare;
+}
+
+}  // namespace
+
+Schedule::Borrowed::Borrowed(Communicator& comm) {
+  auto& spare = SpareSchedules();
+  if (spare.empty()) spare.push_back(std::make_unique<Schedule>());
+  schedule = spare.back().release();
+  spare.pop_back();
+  schedule->Begin(comm);
+}
+
+Schedule::Borrowed::~Borrowed() {
+  schedule->reduction_ = {};
+  schedule->steps_.clear();
+  schedule->temporaries_.clear();
+  schedule->kept_.clear();
+  schedule->since_fence_ = 0;
+  SpareSchedules().emplace_back(schedule);
+}
+
+void Schedule::Post(const Step& step) {
+  steps_.push_back(step);
+  if (++since_fence_ > requests_.size()) requests_.emplace_back();
+}
+
+void Schedule::Send(int peer, const Buffer& buffer, Traffic traffic) {
+  if (buffer.bytes() != 0) Post({Step::kSend, traffic, peer, buffer});
+}
+
+void Schedule::Receive(int peer, const Buffer& buffer, Traffic traffic) {
+  if (buffer.bytes() != 0) Post({Step::kReceive, traffic, peer, buffer});
+}
+
+void Schedule::Signal(int peer, Traffic traffic) {
+  Post({Step::kSend, traffic, peer, Buffer::OfBytes(nullptr, 0)});
+}
+
+void Schedule::Await(int peer, Traffic traffic) {
+  Post({Step::kReceive, traffic, peer, Buffer::OfBytes(nullptr, 0)});
+}
+
+void Schedule::Fence() {
+  if (std::exchange(since_fence_, 0) != 0) steps_.push_back({Step::kFence});
+}
+
+void Schedule::Copy(const Buffer& from, const Buffer& to) {
+  if (from.address != to.address || from.type != to.type) {
+    steps_.push_back({.action = Step::kCopy, .target = to, .left = from});
+  }
+}
+
+void Schedule::Reduce(const Buffer& left, const Buffer& right, const Buffer& out) {
+  // A user's function can only overwrite its right operand.
+  const bool detour = reduction_.user != nullptr && out.address == left.address;
+  steps_.push_back(
+      {.action = Step::kReduce, .target = detour ? right : out, .left = left, .right = right});
+  if (detour) Copy(right, out);
+}
+
+Buffer Schedule::Temporary(int64_t count, const Datatype& type) {
+  return temporaries_.emplace_back(count, type).buffer();
+}
+
+void Schedule::KeepArguments() {
+  if (reduction_.user != nullptr) Keep(*reduction_.user);
+  for (const Step& step : steps_) {
+    for (const Datatype* type : {step.target.type, step.left.type}) {
+      if (type != nullptr && type->predefined == nullptr) Keep(*type);
+    }
+  }
+}
+
+void Schedule::Start() {
+  tag_ = static_cast<int>(comm_->collectives++ & INT_MAX);
+  next_ = 0;
+  done_ = truncated_ = false;
+  Resume();
+}
+
+void Schedule::RunToEnd() {
+  Start();
+  comm_->engine.WaitUntil([this] { return done_; });
+  ThrowIfFailed();
+}
+
+void Schedule::ThrowIfFailed() const {
+  Require(!truncated_, MPI_ERR_TRUNCATE,
+          "a rank sent more than its receiver expected; the ranks' counts or datatypes disagree");
+}
+
+void Schedule::Resume() {
+  while (true) {
+    for (; in_use_ > 0; --in_use_) truncated_ |= requests_[in_use_ - 1].truncated();
+    done_ = next_ == steps_.size();
+    if (done_) return;
+    unfinished = 1;  // Keeps the engine from resuming this while it is still posting.
+    while (next_ < steps_.size()) {
+      const Step& step = steps_[next_++];
+      if (step.action == Step::kFence) break;
+      Perform(step);
+    }
+    if (--unfinished != 0) return;
+  }
+}
+
+void Schedule::Perform(const Step& step) {
+  Engine& engine = comm_->engine;
+  if (step.action == Step::kCopy) {
+    truncated_ |= step.left.bytes() > step.target.bytes();
+    return ingot::Copy(step.left, step.target);
+  }
+  if (step.action == Step::kReduce) {
+    if (reduction_.user == nullptr) return reduction_.Apply(step.left, step.right, step.target);
+    const LibraryLock::Released released;
+    return reduction_.Apply(step.left, step.right, step.target);
+  }
+  const bool sending = step.action == Step::kSend;
+  const Envelope envelope{comm_->context | step.traffic, sending ? engine.job().rank : step.peer,
+                          tag_};
+  if (sending && engine.TrySendNow(step.peer, envelope, step.target)) return;
+  Request& request = requests_[in_use_++];
+  request.buffer = step.target;
+  request.envelope = envelope;
+  request.owner = this;
+  ++unfinished;
+  sending ? engine.Send(step.peer, &request) : engine.Receive(&request);
+}
+
+}  // namespace ingot

@@ -1,0 +1,44 @@
+// An ordered set of the job's ranks.
+#pragma once
+
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/base/ref.h"
+#include "mpi.h"
+
+namespace ingot {
+
+class Group : public Object {
+ public:
+  static constexpr Species kSpecies = Species::kGroup;
+
+  // `own` is this process's rank in the job.
+  Group(std::vector<int> job_ranks, int own);
+  // `size` consecutive ranks, in constant memory.
+  Group(int first, int size, int own);
+
+  int size() const { return size_; }
+  // MPI_UNDEFINED if this process is not a member.
+  int rank() const { return rank_; }
+  int own_job_rank() const { return own_; }
+
+  int JobRank(int rank) const { return table_.empty() ? first_ + rank * stride_ : table_[rank]; }
+  std::vector<int> JobRanks() const;
+  // The inverse of JobRank, or MPI_UNDEFINED.
+  int Find(int job_rank) const;
+
+  // MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL.
+  int Compare(const Group& other) const;
+
+ private:
+  int size_;
+  int first_ = 0;
+  int stride_ = 1;
+  int own_;
+  int rank_ = MPI_UNDEFINED;
+  std::vector<int> table_;  // Empty if the ranks are evenly spaced.
+  mutable absl::flat_hash_map<int, int> inverse_;
+};
+
+}  // namespace ingot

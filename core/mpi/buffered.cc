@@ -1,0 +1,178 @@
+// Buffered sends. The attached buffer sets how much may be in flight; the copies themselves are
+// on the heap, so room is never lost to fragmentation.
+#include "core/mpi/buffered.h"
+
+#include <list>
+#include <map>
+
+#include "core/mpi/requests.h"
+
+namespace ingot::mpi {
+namespace {
+
+class Allowance {
+ public:
+  Allowance(void* address, int64_t size)
+      : address_(address), size_(address == MPI_BUFFER_AUTOMATIC ? 0 : size) {}
+
+  void* address() const { return address_; }
+  int64_t size() const { return size_; }
+  uint64_t started() const { return started_; }
+
+  void Send(Outbound out) {
+    const int64_t cost = out.buffer.bytes() + MPI_BSEND_OVERHEAD;
+    const auto fits = [&] { return address_ == MPI_BUFFER_AUTOMATIC || used_ + cost <= size_; };
+    while (!pending_.empty() && Reclaim(pending_.front())) pending_.pop_front();
+    if (!fits()) {
+      out.comm.engine.Poll();
+      pending_.remove_if([&](const Pending& each) { return Reclaim(each); });
+    }
+    Require(fits(), MPI_ERR_BUFFER, "the message needs ", cost,
+            " bytes of the attached buffer, which has ", size_ - used_,
+            " free; attach a larger one");
+    Pending& send = pending_.emplace_back(
+        Pending{Scratch(out.buffer.bytes(), Predefined(MPI_BYTE)), started_++});
+    used_ += cost;
+    Copy(std::exchange(out.buffer, send.copy.buffer()), send.copy.buffer());
+    out.Start(send.request, false);
+  }
+
+  // Whether the first `count` sends are done.
+  bool Flushed(uint64_t count) {
+    while (!pending_.empty() && Reclaim(pending_.front())) pending_.pop_front();
+    return pending_.empty() || pending_.front().number >= count;
+  }
+
+  void Flush() {
+    CommOf(MPI_COMM_WORLD).engine.WaitUntil([this, count = started_] { return Flushed(count); });
+  }
+
+ private:
+  struct Pending {
+    Scratch copy;
+    uint64_t number;
+    Request request;
+  };
+
+  bool Reclaim(const Pending& send) {
+    if (send.request.done()) used_ -= send.copy.buffer().bytes() + MPI_BSEND_OVERHEAD;
+    return send.request.done();
+  }
+
+  void* address_;
+  int64_t size_;
+  int64_t used_ = 0;
+  uint64_t started_ = 0;
+  std::list<Pending> pending_;
+};
+
+// By communicator; the process's own is under null.
+std::map<const Communicator*, std::shared_ptr<Allowance>>& Attached() {
+  static auto* attached = new std::map<const Communicator*, std::shared_ptr<Allowance>>;
+  return *attached;
+}
+
+std::shared_ptr<Allowance> AttachedTo(const Communicator* comm) {
+  const auto found = Attached().find(comm);
+  return found != Attached().end() ? found->second : nullptr;
+}
+
+void Attach(const Communicator* comm, void* buffer, int64_t size) {
+  Require(!Attached().contains(comm), MPI_ERR_BUFFER,
+          "a buffer is attached already; detach it first");
+  if (buffer != MPI_BUFFER_AUTOMATIC) {
+    Require(size >= 0, MPI_ERR_ARG, "size is ", size, ", and must not be negative");
+    Require(buffer != nullptr || size == 0, MPI_ERR_BUFFER, "buffer is NULL");
+  }
+  Attached()[comm] = std::make_shared<Allowance>(buffer, size);
+}
+
+void Flush(const Communicator* comm) {
+  if (const auto allowance = AttachedTo(comm)) allowance->Flush();
+}
+
+void Detach(const Communicator* comm, void* buffer_addr, CountOut size) {
+  const auto allowance = AttachedTo(comm);
+  Need(static_cast<void**>(buffer_addr), "buffer_addr") =
+      allowance ? allowance->address() : nullptr;
+  size.Set(allowance ? allowance->size() : 0, "size");
+  Flush(comm);
+  Attached().erase(comm);
+}
+
+class Flushing final : public Operation {
+ public:
+  explicit Flushing(const Communicator* comm)
+      : allowance_(AttachedTo(comm)), count_(allowance_ ? allowance_->started() : 0) {}
+  bool done() override { return !allowance_ || allowance_->Flushed(count_); }
+
+ private:
+  std::shared_ptr<Allowance> allowance_;
+  uint64_t count_;
+};
+
+}  // namespace
+
+void SendBuffered(const Outbound& out) {
+  if (out.peer < 0) return;
+  auto allowance = AttachedTo(&out.comm);
+  if (!allowance) allowance = AttachedTo(nullptr);
+  Require(allowance != nullptr, MPI_ERR_BUFFER,
+          "no buffer is attached; call MPI_Buffer_attach first");
+  allowance->Send(out);
+}
+
+void DetachBufferOf(const Communicator& comm) {
+  Flush(&comm);
+  Attached().erase(&comm);
+}
+
+void DiscardBufferedSends() { Attached().clear(); }
+
+void Bsend(const void* buf, Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
+  SendBuffered({buf, count, datatype, dest, tag, comm});
+}
+INGOT_EXPORT_SIZED(Bsend, 6);
+
+void Ibsend(const void* buf, Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+            MPI_Request* request) {
+  Need(request, "request");
+  Bsend(buf, count, datatype, dest, tag, comm);
+  *request = UserRequest::sent.handle();
+}
+INGOT_EXPORT_SIZED(Ibsend, 7);
+
+void Buffer_attach(void* buffer, Count size) { Attach(nullptr, buffer, size); }
+INGOT_EXPORT_SIZED(Buffer_attach, 2);
+
+void Comm_attach_buffer(MPI_Comm comm, void* buffer, Count size) {
+  Attach(&CommOf(comm), buffer, size);
+}
+INGOT_EXPORT_SIZED(Comm_attach_buffer, 3);
+
+void Buffer_detach(void* buffer_addr, CountOut size) { Detach(nullptr, buffer_addr, size); }
+INGOT_EXPORT_SIZED(Buffer_detach, 2);
+
+void Comm_detach_buffer(MPI_Comm comm, void* buffer_addr, CountOut size) {
+  Detach(&CommOf(comm), buffer_addr, size);
+}
+INGOT_EXPORT_SIZED(Comm_detach_buffer, 3);
+
+void Buffer_flush() { Flush(nullptr); }
+INGOT_EXPORT(Buffer_flush, 0);
+
+void Comm_flush_buffer(MPI_Comm comm) { Flush(&CommOf(comm)); }
+INGOT_EXPORT(Comm_flush_buffer, 1);
+
+void Buffer_iflush(MPI_Request* request) {
+  Need(request, "request") = UserRequest::Issue(nullptr, std::make_unique<Flushing>(nullptr));
+}
+INGOT_EXPORT(Buffer_iflush, 1);
+
+void Comm_iflush_buffer(MPI_Comm comm, MPI_Request* request) {
+  Need(request, "request") =
+      UserRequest::Issue(&CommOf(comm), std::make_unique<Flushing>(&CommOf(comm)));
+}
+INGOT_EXPORT(Comm_iflush_buffer, 2);
+
+}  // namespace ingot::mpi

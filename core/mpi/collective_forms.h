@@ -1,0 +1,110 @@
+// Exports the blocking, non-blocking and persistent forms of a collective from one function,
+// which checks the arguments that precede the communicator and plans a schedule.
+#pragma once
+
+#include "core/collective/collectives.h"
+#include "core/mpi/arguments.h"
+#include "core/mpi/requests.h"
+
+namespace ingot::mpi {
+
+class Scheduled final : public Operation {
+ public:
+  explicit Scheduled(Communicator& comm) { schedule.Begin(comm); }
+
+  // For when the schedule has been planned.
+  static MPI_Request Issue(std::unique_ptr<Scheduled> planned, bool persistent) {
+    Communicator* comm = &planned->schedule.comm();
+    planned->schedule.KeepArguments();
+    if (!persistent) planned->Start();
+    return UserRequest::Issue(comm, std::move(planned), persistent);
+  }
+
+  void Start() override { schedule.Start(); }
+  bool done() override { return schedule.done(); }
+  void Finish(MPI_Status* status) override {
+    SetEmptyStatus(status);
+    schedule.ThrowIfFailed();
+  }
+
+  Schedule schedule;
+};
+
+template <auto kPlan>
+struct Forms;
+
+template <class... Parameters, void (*kPlan)(Schedule&, Parameters...)>
+struct Forms<kPlan> {
+  static void Blocking(Parameters... arguments, MPI_Comm comm) {
+    Schedule::Run(CommOf(comm), [&](Schedule& schedule) { kPlan(schedule, arguments...); });
+  }
+  static void Immediate(Parameters... arguments, MPI_Comm comm, MPI_Request* request) {
+    Later(arguments..., comm, false, request);
+  }
+  static void Persistent(Parameters... arguments, MPI_Comm comm, MPI_Info info,
+                         MPI_Request* request) {
+    HintsOf(info);
+    Later(arguments..., comm, true, request);
+  }
+
+ private:
+  [[gnu::noinline]] static void Later(Parameters... arguments, MPI_Comm comm, bool persistent,
+                                      MPI_Request* request) {
+    auto planned = std::make_unique<Scheduled>(CommOf(comm));
+    Need(request, "request");
+    kPlan(planned->schedule, arguments...);
+    *request = Scheduled::Issue(std::move(planned), persistent);
+  }
+};
+
+// What a rank does in a rooted collective. Neither, for the root's companions in its group.
+struct Role {
+  Role(const Communicator& comm, int root)
+      : is_root(root == (comm.inter() ? MPI_ROOT : comm.rank)),
+        takes_part(!comm.inter() || root >= 0) {
+    if (!comm.inter() || (root != MPI_ROOT && root != MPI_PROC_NULL))
+      CheckRank(comm, root, "root", MPI_ERR_ROOT);
+  }
+
+  bool is_root;
+  bool takes_part;  // It has data of its own to give or get.
+};
+
+inline bool InPlace(const Schedule& schedule, const void* buffer) {
+  return buffer == MPI_IN_PLACE && !schedule.comm().inter();
+}
+
+// For an argument that MPI ignores on this rank.
+inline Buffer Ignored() { return Buffer::OfBytes(nullptr, 0); }
+
+// A buffer of `blocks` blocks of `count` items.
+inline Buffer WholeOf(const void* address, int64_t count, MPI_Datatype type, int64_t blocks,
+                      const BufferNames& names) {
+  return BufferOf(address, CheckedProduct(CheckCount(count, names.count), blocks), type, names);
+}
+
+// The blocks of a "v" buffer. Each is checked when it is asked for.
+inline auto VariedBlocks(const void* address, Counts counts, Displacements displacements,
+                         MPI_Datatype type, const BufferNames& names) {
+  return [=](int i) {
+    return BufferOf(address, counts[i], type, names).Slice(displacements[i], counts[i]);
+  };
+}
+
+// The blocks of a "w" buffer. The type of an empty one is not looked at.
+inline auto TypedBlocks(const void* address, Counts counts, Numbers displacements,
+                        const MPI_Datatype* types, const BufferNames& names) {
+  return [=](int i) {
+    if (counts[i] == 0) return Ignored();
+    return BufferOf(Buffer::OfBytes(address, 0).At(displacements[i]), counts[i],
+                    (&Need(types, names.type))[i], names);
+  };
+}
+
+}  // namespace ingot::mpi
+
+// The numbers are those of the parameters of the three forms.
+#define INGOT_EXPORT_COLLECTIVE(name, immediate, arity, immediate_arity, persistent_arity) \
+  INGOT_EXPORT_SIZED_AS(name, arity, Forms<name>::Blocking);                               \
+  INGOT_EXPORT_SIZED_AS(immediate, immediate_arity, Forms<name>::Immediate);               \
+  INGOT_EXPORT_SIZED_AS(name##_init, persistent_arity, Forms<name>::Persistent)

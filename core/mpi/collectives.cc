@@ -1,0 +1,128 @@
+// The collectives that move data.
+#include "core/mpi/collective_forms.h"
+
+namespace ingot::mpi {
+namespace {
+
+using collective::EvenBlocks;
+
+int Ranks(const Schedule& schedule) { return schedule.comm().remote->size(); }
+
+// This rank's own part in a rooted collective. In place, it is the root's block of `all`.
+Buffer OwnPart(const Schedule& schedule, Role role, const void* address, int64_t count,
+               MPI_Datatype type, const BufferNames& names, collective::Blocks all) {
+  if (role.is_root && InPlace(schedule, address)) return all(schedule.comm().rank);
+  return role.takes_part ? BufferOf(address, count, type, names) : Ignored();
+}
+
+}  // namespace
+
+void Barrier(Schedule& schedule) { collective::PlanBarrier(schedule); }
+INGOT_EXPORT_AS(Barrier, 1, Forms<Barrier>::Blocking);
+INGOT_EXPORT_AS(Ibarrier, 2, Forms<Barrier>::Immediate);
+INGOT_EXPORT_AS(Barrier_init, 3, Forms<Barrier>::Persistent);
+
+void Bcast(Schedule& schedule, void* buffer, Count count, MPI_Datatype datatype, int root) {
+  const Role role(schedule.comm(), root);
+  if (role.is_root || role.takes_part)
+    collective::PlanBroadcast(schedule, BufferOf(buffer, count, datatype), root);
+}
+INGOT_EXPORT_COLLECTIVE(Bcast, Ibcast, 5, 6, 7);
+
+void Gather(Schedule& schedule, const void* sendbuf, Count sendcount, MPI_Datatype sendtype,
+            void* recvbuf, Count recvcount, MPI_Datatype recvtype, int root) {
+  const Role role(schedule.comm(), root);
+  const Buffer all =
+      role.is_root ? WholeOf(recvbuf, recvcount, recvtype, Ranks(schedule), kRecvbuf) : Ignored();
+  collective::PlanGather(schedule,
+                         OwnPart(schedule, role, sendbuf, sendcount, sendtype, kSendbuf,
+                                 EvenBlocks(all, Ranks(schedule))),
+                         all, root);
+}
+INGOT_EXPORT_COLLECTIVE(Gather, Igather, 8, 9, 10);
+
+void Gatherv(Schedule& schedule, const void* sendbuf, Count sendcount, MPI_Datatype sendtype,
+             void* recvbuf, Counts recvcounts, Displacements displs, MPI_Datatype recvtype,
+             int root) {
+  const auto all = VariedBlocks(recvbuf, recvcounts, displs, recvtype, kRecvbuf);
+  collective::PlanGatherv(
+      schedule,
+      OwnPart(schedule, {schedule.comm(), root}, sendbuf, sendcount, sendtype, kSendbuf, all), all,
+      root);
+}
+INGOT_EXPORT_COLLECTIVE(Gatherv, Igatherv, 9, 10, 11);
+
+void Scatter(Schedule& schedule, const void* sendbuf, Count sendcount, MPI_Datatype sendtype,
+             void* recvbuf, Count recvcount, MPI_Datatype recvtype, int root) {
+  const Role role(schedule.comm(), root);
+  const Buffer all =
+      role.is_root ? WholeOf(sendbuf, sendcount, sendtype, Ranks(schedule), kSendbuf) : Ignored();
+  collective::PlanScatter(schedule, all,
+                          OwnPart(schedule, role, recvbuf, recvcount, recvtype, kRecvbuf,
+                                  EvenBlocks(all, Ranks(schedule))),
+                          root);
+}
+INGOT_EXPORT_COLLECTIVE(Scatter, Iscatter, 8, 9, 10);
+
+void Scatterv(Schedule& schedule, const void* sendbuf, Counts sendcounts, Displacements displs,
+              MPI_Datatype sendtype, void* recvbuf, Count recvcount, MPI_Datatype recvtype,
+              int root) {
+  const auto all = VariedBlocks(sendbuf, sendcounts, displs, sendtype, kSendbuf);
+  collective::PlanScatterv(
+      schedule, all,
+      OwnPart(schedule, {schedule.comm(), root}, recvbuf, recvcount, recvtype, kRecvbuf, all),
+      root);
+}
+INGOT_EXPORT_COLLECTIVE(Scatterv, Iscatterv, 9, 10, 11);
+
+void Allgather(Schedule& schedule, const void* sendbuf, Count sendcount, MPI_Datatype sendtype,
+               void* recvbuf, Count recvcount, MPI_Datatype recvtype) {
+  const Buffer all = WholeOf(recvbuf, recvcount, recvtype, Ranks(schedule), kRecvbuf);
+  collective::PlanAllgather(schedule,
+                            InPlace(schedule, sendbuf)
+                                ? EvenBlocks(all, Ranks(schedule))(schedule.comm().rank)
+                                : BufferOf(sendbuf, sendcount, sendtype, kSendbuf),
+                            all);
+}
+INGOT_EXPORT_COLLECTIVE(Allgather, Iallgather, 7, 8, 9);
+
+void Allgatherv(Schedule& schedule, const void* sendbuf, Count sendcount, MPI_Datatype sendtype,
+                void* recvbuf, Counts recvcounts, Displacements displs, MPI_Datatype recvtype) {
+  const auto all = VariedBlocks(recvbuf, recvcounts, displs, recvtype, kRecvbuf);
+  collective::PlanAllgatherv(schedule,
+                             InPlace(schedule, sendbuf)
+                                 ? all(schedule.comm().rank)
+                                 : BufferOf(sendbuf, sendcount, sendtype, kSendbuf),
+                             all);
+}
+INGOT_EXPORT_COLLECTIVE(Allgatherv, Iallgatherv, 8, 9, 10);
+
+void Alltoall(Schedule& schedule, const void* sendbuf, Count sendcount, MPI_Datatype sendtype,
+              void* recvbuf, Count recvcount, MPI_Datatype recvtype) {
+  const Buffer in = WholeOf(recvbuf, recvcount, recvtype, Ranks(schedule), kRecvbuf);
+  const bool in_place = InPlace(schedule, sendbuf);
+  collective::PlanAlltoall(
+      schedule, in_place ? in : WholeOf(sendbuf, sendcount, sendtype, Ranks(schedule), kSendbuf),
+      in, in_place);
+}
+INGOT_EXPORT_COLLECTIVE(Alltoall, Ialltoall, 7, 8, 9);
+
+void Alltoallv(Schedule& schedule, const void* sendbuf, Counts sendcounts, Displacements sdispls,
+               MPI_Datatype sendtype, void* recvbuf, Counts recvcounts, Displacements rdispls,
+               MPI_Datatype recvtype) {
+  collective::PlanAlltoallv(
+      schedule, VariedBlocks(sendbuf, sendcounts, sdispls, sendtype, kSendbuf),
+      VariedBlocks(recvbuf, recvcounts, rdispls, recvtype, kRecvbuf), InPlace(schedule, sendbuf));
+}
+INGOT_EXPORT_COLLECTIVE(Alltoallv, Ialltoallv, 9, 10, 11);
+
+void Alltoallw(Schedule& schedule, const void* sendbuf, Counts sendcounts, Displacements sdispls,
+               const MPI_Datatype sendtypes[], void* recvbuf, Counts recvcounts,
+               Displacements rdispls, const MPI_Datatype recvtypes[]) {
+  collective::PlanAlltoallv(
+      schedule, TypedBlocks(sendbuf, sendcounts, sdispls, sendtypes, kSendbuf),
+      TypedBlocks(recvbuf, recvcounts, rdispls, recvtypes, kRecvbuf), InPlace(schedule, sendbuf));
+}
+INGOT_EXPORT_COLLECTIVE(Alltoallw, Ialltoallw, 9, 10, 11);
+
+}  // namespace ingot::mpi

@@ -1,0 +1,203 @@
+// Making, describing and freeing communicators.
+#include <algorithm>
+
+#include "core/collective/construct.h"
+#include "core/mpi/attributes.h"
+#include "core/mpi/buffered.h"
+#include "core/mpi/collective_forms.h"
+
+namespace ingot::mpi {
+namespace {
+
+Communicator& InterOf(MPI_Comm handle) {
+  Communicator& comm = CommOf(handle);
+  Require(comm.inter(), MPI_ERR_COMM, "comm is not an intercommunicator");
+  return comm;
+}
+
+const Group& SubgroupOf(MPI_Group handle, const Communicator& comm) {
+  const Group& group = GroupOf(handle);
+  for (int rank = 0; rank < group.size(); ++rank) {
+    Require(comm.group->Find(group.JobRank(rank)) != MPI_UNDEFINED, MPI_ERR_GROUP, "rank ", rank,
+            " of group is not in comm");
+  }
+  return group;
+}
+
+// Of the hints that the standard defines, those that a communicator keeps. They promise that the
+// program does without something, which holds whether or not the library takes advantage.
+void ApplyHints(Communicator& comm, MPI_Info info) {
+  Hints& kept = comm.annotations.hints;
+  for (const auto& hint : HintsOf(info)) {
+    if (!hint.first.starts_with("mpi_assert_")) continue;
+    std::erase_if(kept, [&](const auto& old) { return old.first == hint.first; });
+    kept.push_back(hint);
+  }
+}
+
+MPI_Comm IssueCopy(const Ref<Communicator>& copy, MPI_Comm original, MPI_Info info) {
+  const Communicator& parent = CommOf(original);
+  ApplyHints(*copy, info);
+  CopyAttributes(original, parent.annotations, HandleOf(*copy), copy->annotations);
+  return IssueChild(copy, parent);
+}
+
+bool AsksForSharedMemory(int split_type, MPI_Info info) {
+  const bool guided =
+      split_type == MPI_COMM_TYPE_HW_GUIDED || split_type == MPI_COMM_TYPE_RESOURCE_GUIDED;
+  Require(guided || split_type == MPI_COMM_TYPE_SHARED || split_type == MPI_COMM_TYPE_HW_UNGUIDED ||
+              split_type == MPI_UNDEFINED,
+          MPI_ERR_ARG, "split_type is ", split_type, ", which is not an MPI_COMM_TYPE_ constant");
+  const Hints::value_type shared_memory = {"mpi_hw_resource_type", "mpi_shared_memory"};
+  return split_type == MPI_COMM_TYPE_SHARED ||
+         (guided && std::ranges::count(HintsOf(info), shared_memory) != 0);
+}
+
+}  // namespace
+
+void Comm_rank(MPI_Comm comm, int* rank) { Need(rank, "rank") = CommOf(comm).rank; }
+INGOT_EXPORT(Comm_rank, 2);
+
+void Comm_size(MPI_Comm comm, int* size) { Need(size, "size") = CommOf(comm).size; }
+INGOT_EXPORT(Comm_size, 2);
+
+void Comm_group(MPI_Comm comm, MPI_Group* group) {
+  Need(group, "group") = IssueGroup(CommOf(comm).group);
+}
+INGOT_EXPORT(Comm_group, 2);
+
+void Comm_test_inter(MPI_Comm comm, int* flag) { Need(flag, "flag") = CommOf(comm).inter(); }
+INGOT_EXPORT(Comm_test_inter, 2);
+
+void Comm_remote_size(MPI_Comm comm, int* size) {
+  Need(size, "size") = InterOf(comm).remote->size();
+}
+INGOT_EXPORT(Comm_remote_size, 2);
+
+void Comm_remote_group(MPI_Comm comm, MPI_Group* group) {
+  Need(group, "group") = IssueGroup(InterOf(comm).remote);
+}
+INGOT_EXPORT(Comm_remote_group, 2);
+
+// No process is ever spawned by another.
+void Comm_get_parent(MPI_Comm* parent) { Need(parent, "parent") = MPI_COMM_NULL; }
+INGOT_EXPORT(Comm_get_parent, 1);
+
+void Comm_compare(MPI_Comm comm1, MPI_Comm comm2, int* result) {
+  const Communicator& a = CommOf(comm1, "comm1");
+  const Communicator& b = CommOf(comm2, "comm2");
+  // The verdicts are numbered from the closest to the farthest.
+  const int groups =
+      std::max({MPI_CONGRUENT, a.group->Compare(*b.group), a.remote->Compare(*b.remote)});
+  Need(result, "result") = &a == &b ? MPI_IDENT : groups;
+}
+INGOT_EXPORT(Comm_compare, 3);
+
+void Comm_dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm* newcomm) {
+  Need(newcomm, "newcomm") = MPI_COMM_NULL;
+  *newcomm = IssueCopy(collective::Duplicate(CommOf(comm)), comm, info);
+}
+INGOT_EXPORT(Comm_dup_with_info, 3);
+
+void Comm_dup(MPI_Comm comm, MPI_Comm* newcomm) {
+  Comm_dup_with_info(comm, MPI_INFO_NULL, newcomm);
+}
+INGOT_EXPORT(Comm_dup, 2);
+
+void Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm* newcomm, MPI_Request* request) {
+  auto planned = std::make_unique<Scheduled>(CommOf(comm));
+  Need(request, "request");
+  Need(newcomm, "newcomm") = IssueCopy(collective::PlanDuplicate(planned->schedule), comm, info);
+  *request = Scheduled::Issue(std::move(planned), false);
+}
+INGOT_EXPORT(Comm_idup_with_info, 4);
+
+void Comm_idup(MPI_Comm comm, MPI_Comm* newcomm, MPI_Request* request) {
+  Comm_idup_with_info(comm, MPI_INFO_NULL, newcomm, request);
+}
+INGOT_EXPORT(Comm_idup, 3);
+
+void Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm* newcomm) {
+  Communicator& parent = CommOf(comm);
+  Need(newcomm, "newcomm");
+  *newcomm = IssueChild(collective::Create(parent, SubgroupOf(group, parent)), parent);
+}
+INGOT_EXPORT(Comm_create, 3);
+
+void Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm* newcomm) {
+  Communicator& parent = IntraOf(comm);
+  CheckTag(tag);
+  Need(newcomm, "newcomm");
+  *newcomm = IssueChild(collective::CreateAmong(parent, SubgroupOf(group, parent), tag), parent);
+}
+INGOT_EXPORT(Comm_create_group, 4);
+
+void Comm_split(MPI_Comm comm, int color, int key, MPI_Comm* newcomm) {
+  Communicator& parent = CommOf(comm);
+  Require(color >= 0 || color == MPI_UNDEFINED, MPI_ERR_ARG, "color is ", color,
+          ", and must be MPI_UNDEFINED or not negative");
+  Need(newcomm, "newcomm");
+  *newcomm = IssueChild(collective::Split(parent, color, key), parent);
+}
+INGOT_EXPORT(Comm_split, 4);
+
+// The node is the only level of the hardware that Ingot tells apart.
+void Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm* newcomm) {
+  Communicator& parent = CommOf(comm);
+  const auto node = static_cast<int64_t>(parent.engine.job().host_id >> 1);
+  const int64_t color = AsksForSharedMemory(split_type, info) ? node : MPI_UNDEFINED;
+  Need(newcomm, "newcomm");
+  *newcomm = IssueChild(collective::Split(parent, color, key), parent);
+}
+INGOT_EXPORT(Comm_split_type, 5);
+
+void Intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm, int remote_leader,
+                      int tag, MPI_Comm* newintercomm) {
+  Communicator& local = IntraOf(local_comm, "local_comm");
+  CheckRank(local, local_leader, "local_leader");
+  CheckTag(tag);
+  Communicator* bridge = local.rank == local_leader ? &CommOf(peer_comm, "peer_comm") : nullptr;
+  if (bridge != nullptr) CheckRank(*bridge, remote_leader, "remote_leader");
+  Need(newintercomm, "newintercomm");
+  *newintercomm =
+      IssueChild(collective::Connect(local, local_leader, bridge, remote_leader, tag), local);
+}
+INGOT_EXPORT(Intercomm_create, 6);
+
+void Intercomm_merge(MPI_Comm intercomm, int high, MPI_Comm* newintracomm) {
+  Communicator& parent = InterOf(intercomm);
+  Need(newintracomm, "newintracomm");
+  *newintracomm = IssueChild(collective::Merge(parent, high != 0), parent);
+}
+INGOT_EXPORT(Intercomm_merge, 3);
+
+void Comm_free(MPI_Comm* comm) {
+  Communicator& own = CommOf(Need(comm, "comm"));
+  Require(!IsPredefined(*comm), MPI_ERR_COMM, "comm is predefined, and cannot be freed");
+  DeleteAttributes(*comm, own.annotations);
+  DetachBufferOf(own);
+  own.Release();
+  *comm = MPI_COMM_NULL;
+}
+INGOT_EXPORT(Comm_free, 1);
+
+void Comm_set_name(MPI_Comm comm, const char* comm_name) {
+  SetName(CommOf(comm).annotations, comm_name);
+}
+INGOT_EXPORT(Comm_set_name, 2);
+
+void Comm_get_name(MPI_Comm comm, char* comm_name, int* resultlen) {
+  GetName(comm == MPI_COMM_NULL ? Annotations{"MPI_COMM_NULL"} : CommOf(comm).annotations,
+          comm_name, resultlen);
+}
+INGOT_EXPORT(Comm_get_name, 3);
+
+void Comm_set_info(MPI_Comm comm, MPI_Info info) { ApplyHints(CommOf(comm), info); }
+INGOT_EXPORT(Comm_set_info, 2);
+
+void Comm_get_info(MPI_Comm comm, MPI_Info* info_used) {
+  Need(info_used, "info_used") = IssueInfo(CommOf(comm).annotations.hints);
+}
+INGOT_EXPORT(Comm_get_info, 2);
+
+}  // namespace ingot::mpi

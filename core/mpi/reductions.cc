@@ -1,0 +1,153 @@
+// The collectives that reduce, and their operations.
+#include "core/mpi/collective_forms.h"
+
+namespace ingot::mpi {
+namespace {
+
+constexpr BufferNames kIn{"sendbuf", "count", "datatype"};
+constexpr BufferNames kOut{"recvbuf", "count", "datatype"};
+
+bool IsPredefinedOp(MPI_Op op) { return op > MPI_OP_NULL && op <= MPI_NO_OP; }
+
+UserOp& UserOpOf(MPI_Op handle) {
+  auto* op = Pointee<UserOp>(handle);
+  Require(
+      op != nullptr, MPI_ERR_OP,
+      handle == MPI_OP_NULL ? "op is MPI_OP_NULL" : "op is not an operation that the program made");
+  return *op;
+}
+
+// Sets the schedule's reduction, and returns its input.
+Buffer Input(Schedule& schedule, const void* sendbuf, const void* recvbuf, int64_t count,
+             MPI_Datatype datatype, MPI_Op op) {
+  const bool in_place = InPlace(schedule, sendbuf);
+  const Buffer in = BufferOf(in_place ? recvbuf : sendbuf, count, datatype, in_place ? kOut : kIn);
+  schedule.SetReduction(ReductionOf(op, *in.type));
+  return in;
+}
+
+Buffer Output(const void* sendbuf, void* recvbuf, int64_t count, MPI_Datatype datatype) {
+  const Buffer out = BufferOf(recvbuf, count, datatype, kOut);
+  Require(sendbuf != recvbuf || out.bytes() == 0, MPI_ERR_BUFFER,
+          "sendbuf and recvbuf are the same; pass MPI_IN_PLACE as sendbuf");
+  return out;
+}
+
+void Scatter(Schedule& schedule, const void* sendbuf, void* recvbuf,
+             absl::FunctionRef<int64_t(int)> count_of, MPI_Datatype datatype, MPI_Op op) {
+  const auto blocks = collective::Partition::Of(
+      schedule.comm().size, [&](int rank) { return CheckCount(count_of(rank), "recvcount"); });
+  const Buffer in = Input(schedule, sendbuf, recvbuf, blocks.total(), datatype, op);
+  collective::PlanReduceScatter(
+      schedule, in, Output(sendbuf, recvbuf, count_of(schedule.comm().rank), datatype), blocks);
+}
+
+void Prefix(Schedule& schedule, const void* sendbuf, void* recvbuf, int64_t count,
+            MPI_Datatype datatype, MPI_Op op, bool inclusive) {
+  IntraOf(HandleOf(schedule.comm()));
+  const Buffer in = Input(schedule, sendbuf, recvbuf, count, datatype, op);
+  const bool gets_nothing = !inclusive && schedule.comm().rank == 0;
+  collective::PlanScan(schedule, in, gets_nothing ? in : Output(sendbuf, recvbuf, count, datatype),
+                       inclusive);
+}
+
+}  // namespace
+
+Reduction ReductionOf(MPI_Op op, const Datatype& type) {
+  if (!IsPredefinedOp(op)) return {.user = &UserOpOf(op)};
+  if (type.size() == 0) return {};
+  const Kernel kernel = type.basic != nullptr ? FindKernel(op, *type.basic) : nullptr;
+  Require(kernel != nullptr, MPI_ERR_OP, "op does not apply to ",
+          type.basic != nullptr ? type.basic->annotations.name.c_str()
+                                : "a datatype of mixed elements");
+  return {.kernel = kernel};
+}
+
+void Reduce(Schedule& schedule, const void* sendbuf, void* recvbuf, Count count,
+            MPI_Datatype datatype, MPI_Op op, int root) {
+  const Role role(schedule.comm(), root);
+  Require(role.is_root || !role.takes_part || sendbuf != MPI_IN_PLACE, MPI_ERR_BUFFER,
+          "sendbuf may be MPI_IN_PLACE only at the root");
+  const Buffer in =
+      role.takes_part ? Input(schedule, sendbuf, recvbuf, count, datatype, op) : Ignored();
+  collective::PlanReduce(
+      schedule, in,
+      role.is_root ? Output(role.takes_part ? sendbuf : MPI_IN_PLACE, recvbuf, count, datatype)
+                   : Ignored(),
+      root);
+}
+INGOT_EXPORT_COLLECTIVE(Reduce, Ireduce, 7, 8, 9);
+
+void Allreduce(Schedule& schedule, const void* sendbuf, void* recvbuf, Count count,
+               MPI_Datatype datatype, MPI_Op op) {
+  const Buffer in = Input(schedule, sendbuf, recvbuf, count, datatype, op);
+  collective::PlanAllreduce(schedule, in, Output(sendbuf, recvbuf, count, datatype));
+}
+INGOT_EXPORT_COLLECTIVE(Allreduce, Iallreduce, 6, 7, 8);
+
+void Reduce_scatter(Schedule& schedule, const void* sendbuf, void* recvbuf, Counts recvcounts,
+                    MPI_Datatype datatype, MPI_Op op) {
+  Scatter(
+      schedule, sendbuf, recvbuf, [&](int rank) { return recvcounts[rank]; }, datatype, op);
+}
+INGOT_EXPORT_COLLECTIVE(Reduce_scatter, Ireduce_scatter, 6, 7, 8);
+
+void Reduce_scatter_block(Schedule& schedule, const void* sendbuf, void* recvbuf, Count recvcount,
+                          MPI_Datatype datatype, MPI_Op op) {
+  Scatter(
+      schedule, sendbuf, recvbuf, [&](int) { return recvcount; }, datatype, op);
+}
+INGOT_EXPORT_COLLECTIVE(Reduce_scatter_block, Ireduce_scatter_block, 6, 7, 8);
+
+void Scan(Schedule& schedule, const void* sendbuf, void* recvbuf, Count count,
+          MPI_Datatype datatype, MPI_Op op) {
+  Prefix(schedule, sendbuf, recvbuf, count, datatype, op, true);
+}
+INGOT_EXPORT_COLLECTIVE(Scan, Iscan, 6, 7, 8);
+
+void Exscan(Schedule& schedule, const void* sendbuf, void* recvbuf, Count count,
+            MPI_Datatype datatype, MPI_Op op) {
+  Prefix(schedule, sendbuf, recvbuf, count, datatype, op, false);
+}
+INGOT_EXPORT_COLLECTIVE(Exscan, Iexscan, 6, 7, 8);
+
+void Reduce_local(const void* inbuf, void* inoutbuf, Count count, MPI_Datatype datatype,
+                  MPI_Op op) {
+  const Buffer in = BufferOf(inbuf, count, datatype, {"inbuf", "count", "datatype"});
+  const Buffer inout = BufferOf(inoutbuf, count, datatype, {"inoutbuf", "count", "datatype"});
+  Require(inbuf != inoutbuf || in.bytes() == 0, MPI_ERR_BUFFER, "inbuf and inoutbuf are the same");
+  const Reduction reduction = ReductionOf(op, *in.type);
+  const LibraryLock::Released released;
+  reduction.Apply(in, inout, inout);
+}
+INGOT_EXPORT_SIZED(Reduce_local, 5);
+
+void Op_create(MPI_User_function* user_fn, int commute, MPI_Op* op) {
+  Ref<UserOp> made = Make<UserOp>();
+  made->narrow = &Need(user_fn, "user_fn");
+  made->commutative = commute != 0;
+  Need(op, "op") = Issue<MPI_Op>(made);
+}
+INGOT_EXPORT(Op_create, 3);
+
+void Op_create_c(MPI_User_function_c* user_fn, int commute, MPI_Op* op) {
+  Ref<UserOp> made = Make<UserOp>();
+  made->wide = &Need(user_fn, "user_fn");
+  made->commutative = commute != 0;
+  Need(op, "op") = Issue<MPI_Op>(made);
+}
+INGOT_EXPORT(Op_create_c, 3);
+
+void Op_commutative(MPI_Op op, int* commute) {
+  Need(commute, "commute") =
+      IsPredefinedOp(op) ? op != MPI_REPLACE && op != MPI_NO_OP : UserOpOf(op).commutative;
+}
+INGOT_EXPORT(Op_commutative, 2);
+
+void Op_free(MPI_Op* op) {
+  UserOpOf(Need(op, "op")).Release();
+  *op = MPI_OP_NULL;
+}
+INGOT_EXPORT(Op_free, 1);
+
+}  // namespace ingot::mpi

@@ -1,0 +1,316 @@
+// Completing, starting, cancelling and freeing requests.
+#include "core/mpi/requests.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/mpi/errors.h"
+
+namespace ingot::mpi {
+
+UserRequest UserRequest::sent;
+
+MPI_Request UserRequest::Issue(Communicator* comm, std::unique_ptr<Operation> operation,
+                               bool persistent) {
+  UserRequest* request = New(comm);
+  request->operation = std::move(operation);
+  request->persistent = persistent;
+  request->active = !persistent;
+  return request->handle();
+}
+
+void FailTruncated(const Request& receive) {
+  Fail(MPI_ERR_TRUNCATE, "the message from source ", receive.envelope.source, " with tag ",
+       receive.envelope.tag, " has ", receive.total, " bytes, but count leaves room for only ",
+       receive.buffer.bytes());
+}
+
+namespace {
+
+using Handles = std::span<MPI_Request>;
+
+Engine& TheEngine() { return CommOf(MPI_COMM_WORLD).engine; }
+
+UserRequest& RequestOf(MPI_Request handle) {
+  auto* request = Pointee<UserRequest>(handle);
+  Require(request != nullptr, MPI_ERR_REQUEST,
+          handle == MPI_REQUEST_NULL ? "request is MPI_REQUEST_NULL" : "request is not a request");
+  return *request;
+}
+
+// Null for a request that is null or inactive.
+inline UserRequest* Active(MPI_Request handle) {
+  if (handle == MPI_REQUEST_NULL) return nullptr;
+  UserRequest& request = RequestOf(handle);
+  return request.active ? &request : nullptr;
+}
+
+inline bool Settled(MPI_Request handle) {
+  const UserRequest* request = Active(handle);
+  return request == nullptr || request->done();
+}
+
+inline void Recycle(UserRequest& request) {
+  if (&request == &UserRequest::sent) return;
+  request.tag = Species::kFreed;
+  request.comm = {};
+  request.type = {};
+  request.next_spare = std::exchange(UserRequest::spare, &request);
+  if (request.operation == nullptr) return;
+  request.persistent = false;
+  request.active = true;
+  std::exchange(request.operation, nullptr)->Close();
+}
+
+inline void Describe(UserRequest& request, MPI_Status* status) {
+  if (request.operation != nullptr) return request.operation->Finish(status);
+  if (request.receiving) return FinishReceive(request.message, status);
+  SetStatus(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, request.message.cancelled);
+}
+
+inline void Retire(UserRequest& request, MPI_Request& handle) {
+  request.active = !request.persistent;
+  if (request.persistent) return;
+  handle = MPI_REQUEST_NULL;
+  Recycle(request);
+}
+
+// For a settled request. With `keep`, it is only described.
+inline void Conclude(MPI_Request& handle, MPI_Status* status, bool keep = false) {
+  UserRequest* request = Active(handle);
+  if (request == nullptr) {
+    SetEmptyStatus(status);
+    if (status != MPI_STATUS_IGNORE) status->MPI_ERROR = MPI_SUCCESS;
+    return;
+  }
+  try {
+    Describe(*request, status);
+  } catch (const Error& error) {
+    Ref<Communicator> comm = request->comm;
+    if (!keep) Retire(*request, handle);
+    throw ErrorOn{error, std::move(comm)};
+  }
+  if (!keep) Retire(*request, handle);
+}
+
+// Concludes `count` requests, `handle_at(i)`, into consecutive statuses. One failure does not
+// stop the others; then, and only then, every status gets its MPI_ERROR.
+template <class HandleAt>
+void ConcludeMany(size_t count, HandleAt handle_at, MPI_Status* statuses, bool keep) {
+  std::optional<ErrorOn> first;
+  for (size_t i = 0; i < count; ++i) {
+    MPI_Status* status = statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[i];
+    try {
+      Conclude(handle_at(i), status, keep);
+      if (first && status != MPI_STATUS_IGNORE) status->MPI_ERROR = MPI_SUCCESS;
+    } catch (const ErrorOn& error) {
+      for (size_t j = 0; !first && status != MPI_STATUS_IGNORE && j < i; ++j)
+        statuses[j].MPI_ERROR = MPI_SUCCESS;
+      if (status != MPI_STATUS_IGNORE) status->MPI_ERROR = error.code;
+      if (!first) first = error;
+    }
+  }
+  if (first) throw ErrorOn{{MPI_ERR_IN_STATUS, first->message}, first->comm};
+}
+
+Handles HandlesOf(const MPI_Request* requests, int count) {
+  return NeedArray(const_cast<MPI_Request*>(requests), CheckCount(count, "count"),
+                   "array_of_requests");
+}
+
+// Whether some request is done, or none is active. `index` is MPI_UNDEFINED unless one is done.
+bool FindDone(Handles handles, int* index) {
+  bool any_active = false;
+  *index = MPI_UNDEFINED;
+  for (size_t i = 0; i < handles.size(); ++i) {
+    const UserRequest* request = Active(handles[i]);
+    if (request == nullptr) continue;
+    any_active = true;
+    if (!request->done()) continue;
+    *index = static_cast<int>(i);
+    return true;
+  }
+  return !any_active;
+}
+
+enum class Mode : uint8_t { kWait, kTest, kLook };
+
+template <class Ready>
+bool Await(Mode mode, Ready ready) {
+  if (ready()) return true;
+  mode == Mode::kWait ? TheEngine().WaitUntil(ready) : TheEngine().Poll();
+  return ready();
+}
+
+bool One(Mode mode, MPI_Request& handle, MPI_Status* status) {
+  const UserRequest* request = Active(handle);
+  if (request != nullptr && !Await(mode, [&] { return request->done(); })) return false;
+  Conclude(handle, status, mode == Mode::kLook);
+  return true;
+}
+
+bool All(Mode mode, Handles handles, MPI_Status* statuses) {
+  auto pending = handles.begin();
+  if (!Await(mode, [&] {
+        return (pending = std::find_if_not(pending, handles.end(), Settled)) == handles.end();
+      }))
+    return false;
+  ConcludeMany(
+      handles.size(), [&](size_t i) -> MPI_Request& { return handles[i]; }, statuses,
+      mode == Mode::kLook);
+  return true;
+}
+
+bool Any(Mode mode, Handles handles, int* index, MPI_Status* status) {
+  Need(index, "index");
+  if (!Await(mode, [&] { return FindDone(handles, index); })) return false;
+  MPI_Request none = MPI_REQUEST_NULL;
+  Conclude(*index == MPI_UNDEFINED ? none : handles[*index], status, mode == Mode::kLook);
+  return true;
+}
+
+void Some(Mode mode, Handles handles, int* outcount, int* indices, MPI_Status* statuses) {
+  Need(outcount, "outcount") = 0;
+  NeedArray(indices, std::ssize(handles), "array_of_indices");
+  int first = 0;
+  if (!Await(mode, [&] { return FindDone(handles, &first); })) return;
+  if (first == MPI_UNDEFINED) {
+    *outcount = MPI_UNDEFINED;
+    return;
+  }
+  for (int i = first; i < std::ssize(handles); ++i) {
+    if (Active(handles[i]) != nullptr && Settled(handles[i])) indices[(*outcount)++] = i;
+  }
+  ConcludeMany(
+      *outcount, [&](size_t i) -> MPI_Request& { return handles[indices[i]]; }, statuses,
+      mode == Mode::kLook);
+}
+
+// Requests that the program freed before they were done.
+std::vector<UserRequest*>& Orphans() {
+  static auto* orphans = new std::vector<UserRequest*>;
+  return *orphans;
+}
+
+void SweepOrphans() {
+  // Sweeping only when their number has doubled keeps the cost of each constant.
+  static size_t next_sweep = 0;
+  if (Orphans().size() < next_sweep) return;
+  for (UserRequest* orphan : std::exchange(Orphans(), {})) {
+    orphan->done() ? Recycle(*orphan) : Orphans().push_back(orphan);
+  }
+  next_sweep = 2 * Orphans().size();
+}
+
+}  // namespace
+
+void DiscardFreedRequests() {
+  for (UserRequest* orphan : std::exchange(Orphans(), {})) Recycle(*orphan);
+}
+
+void Wait(MPI_Request* request, MPI_Status* status) {
+  One(Mode::kWait, Need(request, "request"), status);
+}
+INGOT_EXPORT(Wait, 2);
+
+void Test(MPI_Request* request, int* flag, MPI_Status* status) {
+  Need(flag, "flag") = 1;  // It stays so if the request is done, but has failed.
+  *flag = One(Mode::kTest, Need(request, "request"), status);
+}
+INGOT_EXPORT(Test, 3);
+
+void Request_get_status(MPI_Request request, int* flag, MPI_Status* status) {
+  Need(flag, "flag") = 1;
+  *flag = One(Mode::kLook, request, status);
+}
+INGOT_EXPORT(Request_get_status, 3);
+
+void Waitall(int count, MPI_Request requests[], MPI_Status* statuses) {
+  All(Mode::kWait, HandlesOf(requests, count), statuses);
+}
+INGOT_EXPORT(Waitall, 3);
+
+void Testall(int count, MPI_Request requests[], int* flag, MPI_Status* statuses) {
+  Need(flag, "flag") = 1;
+  *flag = All(Mode::kTest, HandlesOf(requests, count), statuses);
+}
+INGOT_EXPORT(Testall, 4);
+
+void Request_get_status_all(int count, const MPI_Request requests[], int* flag,
+                            MPI_Status* statuses) {
+  Need(flag, "flag") = 1;
+  *flag = All(Mode::kLook, HandlesOf(requests, count), statuses);
+}
+INGOT_EXPORT(Request_get_status_all, 4);
+
+void Waitany(int count, MPI_Request requests[], int* index, MPI_Status* status) {
+  Any(Mode::kWait, HandlesOf(requests, count), index, status);
+}
+INGOT_EXPORT(Waitany, 4);
+
+void Testany(int count, MPI_Request requests[], int* index, int* flag, MPI_Status* status) {
+  Need(flag, "flag") = 1;
+  *flag = Any(Mode::kTest, HandlesOf(requests, count), index, status);
+}
+INGOT_EXPORT(Testany, 5);
+
+void Request_get_status_any(int count, const MPI_Request requests[], int* index, int* flag,
+                            MPI_Status* status) {
+  Need(flag, "flag") = 1;
+  *flag = Any(Mode::kLook, HandlesOf(requests, count), index, status);
+}
+INGOT_EXPORT(Request_get_status_any, 5);
+
+void Waitsome(int incount, MPI_Request requests[], int* outcount, int indices[],
+              MPI_Status* statuses) {
+  Some(Mode::kWait, HandlesOf(requests, incount), outcount, indices, statuses);
+}
+INGOT_EXPORT(Waitsome, 5);
+
+void Testsome(int incount, MPI_Request requests[], int* outcount, int indices[],
+              MPI_Status* statuses) {
+  Some(Mode::kTest, HandlesOf(requests, incount), outcount, indices, statuses);
+}
+INGOT_EXPORT(Testsome, 5);
+
+void Request_get_status_some(int incount, const MPI_Request requests[], int* outcount,
+                             int indices[], MPI_Status* statuses) {
+  Some(Mode::kLook, HandlesOf(requests, incount), outcount, indices, statuses);
+}
+INGOT_EXPORT(Request_get_status_some, 5);
+
+void Start(MPI_Request* request) {
+  UserRequest& own = RequestOf(Need(request, "request"));
+  try {
+    Require(own.persistent, MPI_ERR_REQUEST, "request is not persistent");
+    Require(!own.active, MPI_ERR_REQUEST, "request is active already; complete it first");
+    own.operation->Start();
+  } catch (const Error& error) {
+    throw ErrorOn{error, own.comm};
+  }
+  own.active = true;
+}
+INGOT_EXPORT(Start, 1);
+
+void Startall(int count, MPI_Request requests[]) {
+  for (MPI_Request& request : HandlesOf(requests, count)) Start(&request);
+}
+INGOT_EXPORT(Startall, 2);
+
+void Cancel(MPI_Request* request) {
+  UserRequest& own = RequestOf(Need(request, "request"));
+  if (own.active)
+    own.operation != nullptr ? own.operation->Cancel() : TheEngine().Cancel(&own.message);
+}
+INGOT_EXPORT(Cancel, 1);
+
+void Request_free(MPI_Request* request) {
+  UserRequest& own = RequestOf(Need(request, "request"));
+  *request = MPI_REQUEST_NULL;
+  if (!own.active || own.done()) return Recycle(own);
+  Orphans().push_back(&own);
+  SweepOrphans();
+}
+INGOT_EXPORT(Request_free, 1);
+
+}  // namespace ingot::mpi

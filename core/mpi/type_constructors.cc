@@ -1,0 +1,236 @@
+// Making derived datatypes.
+#include <algorithm>
+#include <vector>
+
+#include "core/mpi/arguments.h"
+#include "core/mpi/attributes.h"
+
+namespace ingot::mpi {
+namespace {
+
+// A Count that remembers whether it came through a _c function.
+struct SizedCount {
+  SizedCount(int count) : value(count) {}                  // NOLINT(google-explicit-constructor)
+  SizedCount(int64_t count) : value(count), wide(true) {}  // NOLINT(google-explicit-constructor)
+
+  int64_t value;
+  bool wide = false;
+};
+
+// Writes down a constructor's arguments as they are checked. A _c function's counts and
+// addresses all go in the list of large counts.
+class Notes {
+ public:
+  Notes(int combiner, bool wide) : recipe_{combiner}, wide_(wide) {}
+
+  int Integer(int value) { return recipe_.integers.emplace_back(value); }
+  int64_t Number(int64_t value) {
+    return wide_ ? recipe_.counts.emplace_back(value) : Integer(static_cast<int>(value));
+  }
+  int64_t Length(int64_t value, const char* name) { return Number(CheckCount(value, name)); }
+  int64_t Address(int64_t value) {
+    return (wide_ ? recipe_.counts : recipe_.addresses).emplace_back(value);
+  }
+  const Datatype& Type(MPI_Datatype handle, const char* name = "oldtype") {
+    return *recipe_.types.emplace_back(&TypeOf(handle, name));
+  }
+
+  void Deliver(Ref<Datatype> made, MPI_Datatype* newtype) {
+    made->recipe = std::move(recipe_);
+    Need(newtype, "newtype") = Issue<MPI_Datatype>(made);
+  }
+
+ private:
+  Datatype::Recipe recipe_;
+  bool wide_;
+};
+
+// The four indexed constructors. `lengths` is null if every block has `length` items.
+void Indexed(int combiner, SizedCount count, const Counts* lengths, int64_t length,
+             Numbers displacements, MPI_Datatype oldtype, MPI_Datatype* newtype) {
+  const bool in_bytes =
+      combiner == MPI_COMBINER_HINDEXED || combiner == MPI_COMBINER_HINDEXED_BLOCK;
+  Notes notes(combiner, count.wide);
+  std::vector<TypeBlock> blocks(notes.Length(count.value, "count"),
+                                {length, 0, &notes.Type(oldtype)});
+  if (lengths == nullptr) notes.Length(length, "blocklength");
+  for (int64_t i = 0; lengths != nullptr && i < count.value; ++i)
+    blocks[i].count = notes.Length((*lengths)[i], "a block length");
+  for (int64_t i = 0; i < count.value; ++i) {
+    blocks[i].displacement =
+        in_bytes ? notes.Address(displacements[i])
+                 : CheckedProduct(notes.Number(displacements[i]), blocks[i].type->extent);
+  }
+  notes.Deliver(MakeBlocks(blocks), newtype);
+}
+
+void DeliverArray(Notes& notes, std::vector<Slab> slabs, int order, MPI_Datatype oldtype,
+                  MPI_Datatype* newtype) {
+  Require(order == MPI_ORDER_C || order == MPI_ORDER_FORTRAN, MPI_ERR_ARG, "order is ", order,
+          ", not MPI_ORDER_C or MPI_ORDER_FORTRAN");
+  if (notes.Integer(order) == MPI_ORDER_C) std::ranges::reverse(slabs);
+  notes.Deliver(MakeArrayPart(slabs, notes.Type(oldtype)), newtype);
+}
+
+// The indexes of one dimension that the process at `coordinate` of `processes` holds.
+Slab Distribute(int64_t size, int distribution, int64_t argument, int64_t processes,
+                int64_t coordinate) {
+  int64_t block = argument;
+  if (distribution == MPI_DISTRIBUTE_NONE) {
+    Require(processes == 1, MPI_ERR_ARG,
+            "a dimension that is not distributed must have one process");
+    block = size;
+  } else if (distribution == MPI_DISTRIBUTE_BLOCK) {
+    if (argument == MPI_DISTRIBUTE_DFLT_DARG) block = (size + processes - 1) / processes;
+    Require(block * processes >= size, MPI_ERR_ARG, "blocks of ", block, " on ", processes,
+            " processes do not cover ", size);
+  } else {
+    Require(distribution == MPI_DISTRIBUTE_CYCLIC, MPI_ERR_ARG, "distribs holds ", distribution);
+    if (argument == MPI_DISTRIBUTE_DFLT_DARG) block = 1;
+  }
+  Require(size > 0 && block > 0, MPI_ERR_ARG, "gsizes and dargs must be positive");
+  return {size, coordinate * block, block, processes * block};
+}
+
+void Resized(bool wide, MPI_Datatype oldtype, int64_t lb, int64_t extent, MPI_Datatype* newtype) {
+  Notes notes(MPI_COMBINER_RESIZED, wide);
+  notes.Address(lb);
+  notes.Deliver(MakeResized(notes.Type(oldtype), lb, notes.Address(extent)), newtype);
+}
+
+}  // namespace
+
+void Type_contiguous(SizedCount count, MPI_Datatype oldtype, MPI_Datatype* newtype) {
+  Notes notes(MPI_COMBINER_CONTIGUOUS, count.wide);
+  notes.Deliver(MakeContiguous(notes.Length(count.value, "count"), notes.Type(oldtype)), newtype);
+}
+INGOT_EXPORT_SIZED(Type_contiguous, 3);
+
+void Type_vector(SizedCount count, Count blocklength, Count stride, MPI_Datatype oldtype,
+                 MPI_Datatype* newtype) {
+  Notes notes(MPI_COMBINER_VECTOR, count.wide);
+  notes.Length(count.value, "count");
+  notes.Length(blocklength, "blocklength");
+  const Datatype& old = notes.Type(oldtype);
+  notes.Deliver(
+      MakeVector(count.value, blocklength, CheckedProduct(notes.Number(stride), old.extent), old),
+      newtype);
+}
+INGOT_EXPORT_SIZED(Type_vector, 5);
+
+void Type_create_hvector(SizedCount count, Count blocklength, Aint stride, MPI_Datatype oldtype,
+                         MPI_Datatype* newtype) {
+  Notes notes(MPI_COMBINER_HVECTOR, count.wide);
+  notes.Length(count.value, "count");
+  notes.Length(blocklength, "blocklength");
+  notes.Deliver(MakeVector(count.value, blocklength, notes.Address(stride), notes.Type(oldtype)),
+                newtype);
+}
+INGOT_EXPORT_SIZED(Type_create_hvector, 5);
+
+void Type_indexed(SizedCount count, Counts blocklengths, Counts displacements, MPI_Datatype oldtype,
+                  MPI_Datatype* newtype) {
+  Indexed(MPI_COMBINER_INDEXED, count, &blocklengths, 0, displacements, oldtype, newtype);
+}
+INGOT_EXPORT_SIZED(Type_indexed, 5);
+
+void Type_create_hindexed(SizedCount count, Counts blocklengths, Aints displacements,
+                          MPI_Datatype oldtype, MPI_Datatype* newtype) {
+  Indexed(MPI_COMBINER_HINDEXED, count, &blocklengths, 0, displacements, oldtype, newtype);
+}
+INGOT_EXPORT_SIZED(Type_create_hindexed, 5);
+
+void Type_create_indexed_block(SizedCount count, Count blocklength, Counts displacements,
+                               MPI_Datatype oldtype, MPI_Datatype* newtype) {
+  Indexed(MPI_COMBINER_INDEXED_BLOCK, count, nullptr, blocklength, displacements, oldtype, newtype);
+}
+INGOT_EXPORT_SIZED(Type_create_indexed_block, 5);
+
+void Type_create_hindexed_block(SizedCount count, Count blocklength, Aints displacements,
+                                MPI_Datatype oldtype, MPI_Datatype* newtype) {
+  Indexed(MPI_COMBINER_HINDEXED_BLOCK, count, nullptr, blocklength, displacements, oldtype,
+          newtype);
+}
+INGOT_EXPORT_SIZED(Type_create_hindexed_block, 5);
+
+void Type_create_struct(SizedCount count, Counts blocklengths, Aints displacements,
+                        const MPI_Datatype types[], MPI_Datatype* newtype) {
+  Notes notes(MPI_COMBINER_STRUCT, count.wide);
+  std::vector<TypeBlock> blocks;
+  for (MPI_Datatype type : NeedArray(types, notes.Length(count.value, "count"), "types")) {
+    blocks.push_back({notes.Length(blocklengths[std::ssize(blocks)], "a block length"), 0,
+                      &notes.Type(type, "an entry of types")});
+  }
+  for (int64_t i = 0; i < count.value; ++i)
+    blocks[i].displacement = notes.Address(displacements[i]);
+  notes.Deliver(MakeBlocks(blocks, true), newtype);
+}
+INGOT_EXPORT_SIZED(Type_create_struct, 5);
+
+void Type_create_subarray(int ndims, Counts sizes, Counts subsizes, Counts starts, int order,
+                          MPI_Datatype oldtype, MPI_Datatype* newtype) {
+  Require(ndims > 0, MPI_ERR_ARG, "ndims is ", ndims, ", and must be positive");
+  Notes notes(MPI_COMBINER_SUBARRAY, sizes.wide());
+  notes.Integer(ndims);
+  for (const Counts& numbers : {sizes, subsizes, starts}) {
+    for (int i = 0; i < ndims; ++i) notes.Number(numbers[i]);
+  }
+  std::vector<Slab> slabs;
+  for (int i = 0; i < ndims; ++i) {
+    Require(
+        sizes[i] > 0 && subsizes[i] >= 0 && starts[i] >= 0 && subsizes[i] <= sizes[i] - starts[i],
+        MPI_ERR_ARG, "in dimension ", i, ", ", subsizes[i], " items from ", starts[i],
+        " do not fit in ", sizes[i]);
+    slabs.push_back({sizes[i], starts[i], subsizes[i], sizes[i] + 1});
+  }
+  DeliverArray(notes, std::move(slabs), order, oldtype, newtype);
+}
+INGOT_EXPORT_SIZED(Type_create_subarray, 7);
+
+void Type_create_darray(int size, int rank, int ndims, Counts gsizes, const int distribs[],
+                        const int dargs[], const int psizes[], int order, MPI_Datatype oldtype,
+                        MPI_Datatype* newtype) {
+  Require(rank >= 0 && rank < size && ndims > 0, MPI_ERR_ARG, "size is ", size, ", rank is ", rank,
+          " and ndims is ", ndims);
+  Notes notes(MPI_COMBINER_DARRAY, gsizes.wide());
+  for (const int value : {size, rank, ndims}) notes.Integer(value);
+  for (int i = 0; i < ndims; ++i) notes.Number(gsizes[i]);
+  for (const int* values : {distribs, dargs, psizes}) {
+    for (const int value : NeedArray(values, ndims, "distribs, dargs or psizes"))
+      notes.Integer(value);
+  }
+  std::vector<Slab> slabs;
+  for (int i = 0; i < ndims; ++i) {
+    Require(psizes[i] > 0 && size % psizes[i] == 0 && (i + 1 < ndims || size == psizes[i]),
+            MPI_ERR_ARG, "psizes does not multiply to size");
+    size /= psizes[i];
+    slabs.push_back(Distribute(gsizes[i], distribs[i], dargs[i], psizes[i], rank / size));
+    rank %= size;
+  }
+  DeliverArray(notes, std::move(slabs), order, oldtype, newtype);
+}
+INGOT_EXPORT_SIZED(Type_create_darray, 10);
+
+void Type_create_resized(MPI_Datatype oldtype, MPI_Aint lb, MPI_Aint extent,
+                         MPI_Datatype* newtype) {
+  Resized(false, oldtype, lb, extent, newtype);
+}
+INGOT_EXPORT(Type_create_resized, 4);
+
+void Type_create_resized_c(MPI_Datatype oldtype, MPI_Count lb, MPI_Count extent,
+                           MPI_Datatype* newtype) {
+  Resized(true, oldtype, lb, extent, newtype);
+}
+INGOT_EXPORT(Type_create_resized_c, 4);
+
+void Type_dup(MPI_Datatype oldtype, MPI_Datatype* newtype) {
+  Notes notes(MPI_COMBINER_DUP, false);
+  const Datatype& old = notes.Type(oldtype);
+  Ref<Datatype> copy = MakeContiguous(1, old);
+  copy->committed = old.committed;
+  CopyAttributes(oldtype, old.annotations, copy->handle(), copy->annotations);
+  notes.Deliver(std::move(copy), newtype);
+}
+INGOT_EXPORT(Type_dup, 2);
+
+}  // namespace ingot::mpi

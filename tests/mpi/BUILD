@@ -1,0 +1,71 @@
+load("//platform/bazel:cc.bzl", "test_binary")
+load(":suite.bzl", "suite_test")
+
+# The MPI test program. It uses only mpi.h and the installed archive, as a user's program does.
+test_binary(
+    name = "suite",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+    deps = ["//:mpi"],
+)
+
+# Verbs runs the same tests in guests: see //tests/system.
+[suite_test(
+    name = transport + "_test",
+    only = "Transport.*:Threads.*",
+    ranks = 3,
+    settings = ["INGOT_TRANSPORTS=" + transport],
+    tags = ["sanitize"],
+    threads = True,
+) for transport in [
+    "shm",
+    "tcp",
+]]
+
+suite_test(
+    name = "shm_uncrowded_test",
+    only = "Transport.*",
+    ranks = 2,
+)
+
+# Full rings, sleeping peers, no direct copy, and no memory for unexpected messages.
+suite_test(
+    name = "shm_starved_test",
+    only = "Transport.*",
+    ranks = 2,
+    settings = [
+        "INGOT_SHM_DIRECT_COPY=0",
+        "INGOT_SHM_RING_SIZE=4k",
+        "INGOT_SLEEP_AFTER_US=0",
+        "INGOT_UNEXPECTED_LIMIT=0",
+    ],
+    tags = ["sanitize"],
+)
+
+suite_test(
+    name = "many_peers_test",
+    only = "Transport.Everyone*",
+    ranks = 24,
+)
+
+suite_test(
+    name = "huge_test",
+    only = "Huge.*",
+    ranks = 2,
+    tags = ["exclusive"],
+)
+
+[suite_test(
+    name = "interface_%d_test" % ranks,
+    only = "-Transport.*:Threads.*:Huge.*:Memory.*",
+    ranks = ranks,
+    tags = ["sanitize"] if ranks == 4 else [],
+) for ranks in [
+    1,
+    2,
+    3,
+    4,
+    9,
+]]

@@ -1,0 +1,3 @@
+#!/bin/sh
+# usage: launch.sh [NAME=VALUE...] COMMAND...
+exec env "$@"

@@ -1,0 +1,108 @@
+#include "tools/bench/bench.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/text.h"
+#include "core/engine/network.h"
+#include "tools/bench/measure.h"
+#include "tools/run/run.h"
+
+namespace ingot::bench {
+namespace {
+
+constexpr const char* kUsage = R"(usage: ingot bench [--json] [MPIEXEC OPTION...]
+Measures latency, bandwidth and message rate on each usable transport, side by side. By default
+it runs two ranks here; with a host list, one rank per slot. With more than two it measures
+pairs of them, and names the slow ones. Under 'srun --mpi=pmi2' it measures that job's own
+choice of transports.
+
+Example: ingot bench --host node1,node2,node3
+)";
+
+// How the measuring ranks are told apart from a user's call.
+constexpr const char* kAsRank = "--as-rank";
+
+int Print(const std::vector<TransportResult>& results, bool json) {
+  std::fputs((json ? ResultsJson(results) : ResultsTable(results)).c_str(), stdout);
+  return std::ranges::any_of(results,
+                             [](const TransportResult& each) { return each.pairs.empty(); })
+             ? 1
+             : 0;
+}
+
+std::vector<PairResult> MeasureTransport(run::Options options, const std::string& name) {
+  options.environment.push_back("INGOT_TRANSPORTS=" + name);
+  options.programs[0].command = {platform::ExecutablePath(), "bench", kAsRank};
+  auto pipe = platform::MakePipe();
+  const pid_t process = pipe.ok() ? fork() : -1;
+  if (process < 0) return {};
+  if (process == 0) {
+    dup2(pipe->second.get(), STDOUT_FILENO);
+    _exit(std::freopen("/dev/null", "r", stdin) != nullptr ? run::Launch(options) : 1);
+  }
+  pipe->second = {};
+  const auto text = platform::ReadAll(pipe->first.get());
+  int status = 0;
+  waitpid(process, &status, 0);
+  return status == 0 ? ParsePairs(text.value_or("")) : std::vector<PairResult>();
+}
+
+absl::StatusOr<std::vector<TransportResult>> MeasureEachTransport(std::vector<std::string> launch) {
+  launch.emplace_back("ingot");
+  auto options = run::ParseOptions(launch);
+  const auto settings = options.ok() ? Settings::FromEnvironment() : options.status();
+  if (!settings.ok()) return settings.status();
+  run::Program& program = options->programs[0];
+  if (options->programs.size() != 1 || program.command.size() != 1)
+    return absl::InvalidArgumentError("bench takes only options; see --help");
+  if (program.ranks == 0 && program.hosts.empty()) program.ranks = 2;
+  const auto placement = run::Place(*options, 2);
+  if (!placement.ok()) return placement.status();
+  if (placement->host_of_rank.size() < 2)
+    return absl::InvalidArgumentError("bench needs two ranks or more");
+
+  // A login node may lack the devices of the hosts, so across hosts whatever is linked is tried.
+
+  const bool includes_here = std::ranges::count(placement->hosts, platform::HostName()) != 0;
+  std::vector<TransportResult> results;
+  for (const Component& each : ProbeNode(*settings)) {
+    const bool possible = includes_here ? each.usable : each.linked;
+    const bool reaches = placement->hosts.size() == 1 || each.name != "shm";
+    if (settings->transports.Demands(each.name) ||
+        (possible && reaches && settings->transports.Admits(each.name))) {
+      results.push_back({each.name, MeasureTransport(*options, each.name)});
+    }
+  }
+  if (results.empty()) return absl::NotFoundError("no transport is usable; see 'ingot probe'");
+  return results;
+}
+
+}  // namespace
+
+int BenchCommand(std::span<const std::string> arguments) {
+  std::vector<std::string> rest(arguments.begin(), arguments.end());
+  if (std::erase(rest, "--help") + std::erase(rest, "-h") != 0)
+    return std::fputs(kUsage, stdout) < 0 ? 1 : 0;
+  const bool json = std::erase(rest, "--json") != 0;
+  if (std::getenv("PMI_FD") != nullptr) {
+    const bool as_rank = std::erase(rest, kAsRank) != 0;
+    const char* chosen = std::getenv("INGOT_TRANSPORTS");
+    const std::string name = chosen != nullptr && *chosen != '\0' ? chosen : "default";
+    const auto pairs = MeasurePairs(name);
+    if (!pairs) return 0;
+    return as_rank ? std::fputs(FormatPairs(*pairs).c_str(), stdout) < 0
+                   : Print({{name, *pairs}}, json);
+  }
+  const auto results = MeasureEachTransport(std::move(rest));
+  if (results.ok()) return Print(*results, json);
+  Say(results.status().message());
+  return 2;
+}
+
+}  // namespace ingot::bench

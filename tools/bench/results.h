@@ -1,0 +1,34 @@
+// What `ingot bench` measured, and how it is shown.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace ingot::bench {
+
+struct PairResult {
+  int ranks[2];
+  std::string hosts[2];
+  double latency_us;
+  double bandwidth_gb_s;
+  double rate_m_s;
+};
+
+struct TransportResult {
+  std::string name;
+  std::vector<PairResult> pairs;  // Empty if its job failed.
+};
+
+// A line of text for each pair, which is how a job hands over its results.
+std::string FormatPairs(const std::vector<PairResult>& pairs);
+std::vector<PairResult> ParsePairs(absl::string_view text);
+
+// Those over twice as slow as the median of their like: pairs on one host, or pairs on two.
+std::vector<PairResult> SlowPairs(const std::vector<PairResult>& pairs);
+
+std::string ResultsTable(const std::vector<TransportResult>& results);
+std::string ResultsJson(const std::vector<TransportResult>& results);
+
+}  // namespace ingot::bench

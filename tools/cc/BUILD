@@ -1,0 +1,12 @@
+load("//platform/bazel:cc.bzl", "library")
+
+library(
+    name = "cc",
+    srcs = ["cc.cc"],
+    hdrs = ["cc.h"],
+    visibility = ["//tools:__pkg__"],
+    deps = [
+        "//core/base:build_info",
+        "//tools/run",
+    ],
+)

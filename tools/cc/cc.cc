@@ -1,0 +1,121 @@
+#include "tools/cc/cc.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+#include <map>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "core/base/build_info.h"
+#include "core/base/settings.h"
+#include "core/base/text.h"
+#include "platform/handles.h"
+#include "platform/host.h"
+#include "tools/run/process.h"
+
+namespace ingot::cc {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr const char* kUsage =
+    R"(usage: mpicc [COMPILER ARGUMENT...]     (or: ingot cc, mpicxx, ingot c++)
+Runs the compiler, and links Ingot into the program. With -static nothing is left dynamic.
+INGOT_CC and INGOT_CXX choose the compiler.
+
+  -show, -showme             print the command instead of running it
+  -showme:compile, :link, :incdirs, :libdirs, :libs, :version
+                             print only that, for a build system
+
+Example: mpicc -O2 -static app.c -o app
+)";
+
+Words operator+(Words a, const Words& b) {
+  a.insert(a.end(), b.begin(), b.end());
+  return a;
+}
+
+int Print(const Words& words) {
+  const auto quote = [](std::string* out, const std::string& word) {
+    *out += run::ShellQuote(word);
+  };
+  std::puts(absl::StrJoin(words, " ", quote).c_str());
+  return 0;
+}
+
+bool Links(const Words& arguments) {
+  const Words stops = {"-c", "-E", "-S", "-M", "-MM", "-fsyntax-only"};
+  return std::ranges::find_first_of(arguments, stops) == arguments.end();
+}
+
+// Without one, as in "mpicc -v", a library on the command line would make the compiler link.
+bool HasInput(const Words& arguments) {
+  return std::ranges::any_of(arguments, [](const std::string& word) {
+    return !word.starts_with('-') || word == "-" || word.starts_with("-l") ||
+           word.starts_with("-Wl,");
+  });
+}
+
+int Compile(std::span<const std::string> given, std::string Settings::*which) {
+  if (given.size() == 1 && given[0] == "--help") return std::fputs(kUsage, stdout) < 0 ? 1 : 0;
+  const auto settings = Settings::FromEnvironment();
+  // Found from the binary's own place, so an installation can be moved.
+  const std::filesystem::path prefix =
+      std::filesystem::path(platform::ExecutablePath()).parent_path().parent_path();
+  const std::string include = prefix / "include";
+  const std::string lib = prefix / "lib";
+  std::error_code ignored;
+  if (!settings.ok() || !std::filesystem::exists(lib + "/libingot.a", ignored)) {
+    Say(!settings.ok()
+            ? settings.status().message()
+            : "cannot find " + lib +
+                  "/libingot.a; run 'bazel run //:install -- --prefix DIR', and use DIR/bin/mpicc");
+    return 2;
+  }
+  const Words compiler = absl::StrSplit((*settings).*which, ' ', absl::SkipEmpty());
+  const Words compile = {"-I" + include};
+  const Words link = {"-L" + lib, "-lingot", "-lstdc++", "-lm", "-pthread"};
+  const std::map<std::string, Words> queries = {{"compile", compile},
+                                                {"link", link},
+                                                {"incdirs", {include}},
+                                                {"libdirs", {lib}},
+                                                {"libs", {"ingot", "stdc++", "m"}},
+                                                {"command", compiler},
+                                                {"version", {"Ingot", kBuildInfo.version}}};
+
+  Words arguments;
+  bool show = false;
+  for (const std::string& word : given) {
+    const std::string flag = word.starts_with("--") ? word.substr(1) : word;
+    if (flag == "-compile_info" || flag == "-compile-info") return Print(compiler + compile);
+    if (flag.starts_with("-showme:")) {
+      if (const auto answer = queries.find(flag.substr(8)); answer != queries.end())
+        return Print(answer->second);
+      Say(word + " is not a query; see --help");
+      return 2;
+    }
+    const bool asks =
+        flag == "-show" || flag == "-showme" || flag == "-link_info" || flag == "-link-info";
+    if (!asks) arguments.push_back(word);
+    show |= asks;
+  }
+  const bool linking = Links(arguments) && (show || HasInput(arguments));
+  const Words command = compiler + compile + arguments + (linking ? link : Words());
+  if (show) return Print(command);
+  run::Exec(command);
+  Say(absl::StrCat(platform::ErrnoStatus("cannot run " + command[0]).message(),
+                   "; install it, or set ", which == &Settings::cc ? "INGOT_CC" : "INGOT_CXX"));
+  return 127;
+}
+
+}  // namespace
+
+int CompileC(std::span<const std::string> arguments) { return Compile(arguments, &Settings::cc); }
+int CompileCxx(std::span<const std::string> arguments) {
+  return Compile(arguments, &Settings::cxx);
+}
+
+}  // namespace ingot::cc

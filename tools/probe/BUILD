@@ -1,0 +1,16 @@
+load("//platform/bazel:cc.bzl", "library")
+
+library(
+    name = "probe",
+    srcs = [
+        "cluster.cc",
+        "cluster.h",
+        "probe.cc",
+    ],
+    hdrs = ["probe.h"],
+    visibility = ["//tools:__pkg__"],
+    deps = [
+        "//core/engine",
+        "//tools/run",
+    ],
+)

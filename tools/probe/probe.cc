@@ -1,0 +1,118 @@
+#include "tools/probe/probe.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "core/base/text.h"
+#include "core/engine/network.h"
+#include "core/engine/probe_report.h"
+#include "platform/host.h"
+#include "tools/probe/cluster.h"
+#include "tools/run/run.h"
+
+namespace ingot::probe {
+namespace {
+
+constexpr const char* kUsage =
+    R"(usage: ingot probe [--json] [--require NAME,...] [--host LIST | --hostfile FILE] [--rsh COMMAND]
+       ingot probe --settings
+Shows each transport and accelerator: whether it is linked and usable, and if not, why.
+
+  --json            print JSON
+  --require NAMES   exit with status 1 unless these are usable
+  --host, --hostfile, --rsh
+                    probe those hosts, as mpiexec reaches them; like nodes are folded together.
+                    Under 'srun --mpi=pmi2' it probes the nodes of the step
+  --settings        list the INGOT_* settings
+
+Example: ingot probe --hostfile nodes --require verbs
+)";
+
+int Print(const std::string& text) {
+  std::fputs(text.c_str(), stdout);
+  std::fflush(stdout);
+  return 0;
+}
+
+int Refuse(absl::string_view message) {
+  Say(message);
+  return 2;
+}
+
+int PrintSettings(bool json) {
+  std::vector<std::string> entries;
+  for (const SettingInfo& each : DescribeSettings()) {
+    entries.push_back(json ? absl::StrCat("{\"name\": ", JsonString(each.name),
+                                          ", \"type\": ", JsonString(each.type),
+                                          ", \"default\": ", JsonString(each.default_value),
+                                          ", \"help\": ", JsonString(each.help), "}")
+                           : absl::StrCat(each.name, " (", each.type, "; default: ",
+                                          *each.default_value != '\0' ? each.default_value : "all",
+                                          ")\n    ", each.help, "\n"));
+  }
+  return Print(json ? "{\"settings\": [\n" + absl::StrJoin(entries, ",\n") + "]}\n"
+                    : absl::StrJoin(entries, ""));
+}
+
+int ProbeHere(bool json, const std::vector<std::string>& required) {
+  const auto settings = Settings::FromEnvironment();
+  if (!settings.ok()) return Refuse(settings.status().message());
+  const std::vector<Component> components = ProbeNode(*settings);
+  Print(json ? absl::StrCat("{\"build\": ", BuildJson(),
+                            ", \"components\": ", ComponentsJson(components), "}\n")
+             : ProbeTable(platform::HostName(), components));
+  const std::vector<std::string> unmet = Unmet(components, required);
+  for (const std::string& line : unmet) Say(line);
+  return unmet.empty() ? 0 : 1;
+}
+
+int ProbeHosts(std::vector<std::string> launch, bool json,
+               const std::vector<std::string>& required) {
+  launch.insert(launch.end(), {"-ppn", "1", platform::ExecutablePath(), "probe", "--require",
+                               absl::StrJoin(required, ",")});
+  if (json) launch.emplace_back("--json");
+  return run::RunCommand(launch);
+}
+
+}  // namespace
+
+int ProbeCommand(std::span<const std::string> arguments) {
+  const std::vector<absl::string_view> flags = {"--json",    "--settings", "--help",     "-h",
+                                                "--require", "--host",     "--hostfile", "--rsh"};
+  bool json = false;
+  bool settings = false;
+  std::vector<std::string> required;
+  std::vector<std::string> launch;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    auto [flag, value] =
+        std::pair<std::string, std::string>(absl::StrSplit(arguments[i], absl::MaxSplits('=', 1)));
+    if (std::ranges::count(flags, flag) == 0)
+      return Refuse(
+          absl::StrCat(flag, " is not an option; did you mean ", Nearest(flag, flags), "?"));
+    if (flag == "--help" || flag == "-h") return Print(kUsage);
+    json |= flag == "--json";
+    settings |= flag == "--settings";
+    if (flag == "--json" || flag == "--settings") continue;
+    if (flag == arguments[i] && ++i == arguments.size()) return Refuse(flag + " needs a value");
+    if (value.empty() && arguments[i] != flag + "=") value = arguments[i];
+    if (flag != "--require") launch.insert(launch.end(), {flag, value});
+    for (const auto name : absl::StrSplit(flag == "--require" ? value : "", ',', absl::SkipEmpty()))
+      required.emplace_back(name);
+  }
+  std::vector<absl::string_view> names = TransportNames();
+  names.emplace_back("cuda");
+  for (const std::string& name : required) {
+    if (std::ranges::count(names, name) == 0)
+      return Refuse(absl::StrCat("--require: '", name, "' is not a component; did you mean '",
+                                 Nearest(name, names), "'?"));
+  }
+  if (settings) return PrintSettings(json);
+  if (!launch.empty()) return ProbeHosts(std::move(launch), json, required);
+  return std::getenv("PMI_FD") != nullptr ? ProbeAsRank(json, required) : ProbeHere(json, required);
+}
+
+}  // namespace ingot::probe

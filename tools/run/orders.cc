@@ -1,0 +1,58 @@
+#include "tools/run/orders.h"
+
+#include "absl/strings/str_cat.h"
+#include "core/base/bytes.h"
+#include "core/base/job.h"
+
+namespace ingot::run {
+namespace {
+
+struct Numbers {
+  uint32_t protocol;
+  int32_t job_size;
+  uint32_t binding;
+};
+
+constexpr size_t kFixedFields = 5;
+constexpr size_t kFieldsPerProgram = 3;
+
+std::vector<std::string> ListIn(const std::string& field) {
+  return SplitFields(field).value_or(std::vector<std::string>());
+}
+
+}  // namespace
+
+std::string Orders::Serialize() const {
+  std::string packed_ranks;
+  for (const Rank& each : ranks) absl::StrAppend(&packed_ranks, AsBytes(each));
+  const Numbers numbers{kProtocolVersion, job_size, static_cast<uint32_t>(binding)};
+  std::vector<std::string> fields = {std::string(AsBytes(numbers)), host, directory,
+                                     JoinFields(environment), packed_ranks};
+  for (const Program& program : programs) {
+    fields.insert(fields.end(), {JoinFields(program.command), JoinFields(program.environment),
+                                 program.directory});
+  }
+  return JoinFields(fields);
+}
+
+std::optional<Orders> Orders::Parse(absl::string_view bytes) {
+  const std::vector<std::string> fields = ListIn(std::string(bytes));
+  if (fields.size() < kFixedFields || fields[0].size() != sizeof(Numbers)) return std::nullopt;
+  const auto numbers = Load<Numbers>(fields[0].data());
+  if (numbers.protocol != kProtocolVersion) return std::nullopt;
+  Orders orders{numbers.job_size,
+                static_cast<Binding>(numbers.binding),
+                fields[1],
+                fields[2],
+                ListIn(fields[3]),
+                {},
+                TakeAll<Rank>(fields[4])};
+  for (size_t i = kFixedFields; i + kFieldsPerProgram <= fields.size(); i += kFieldsPerProgram) {
+    orders.programs.push_back({.command = ListIn(fields[i]),
+                               .environment = ListIn(fields[i + 1]),
+                               .directory = fields[i + 2]});
+  }
+  return orders;
+}
+
+}  // namespace ingot::run

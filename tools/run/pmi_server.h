@@ -1,0 +1,55 @@
+// The launcher's side of PMI-1.1: a key-value store and a barrier. It does no input or output.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/bootstrap/pmi_wire.h"
+
+namespace ingot::run {
+
+// Why a job must end. The message starts with "rank R on HOST".
+struct Failure {
+  int exit_code;
+  std::string message;
+};
+
+class PmiServer {
+ public:
+  struct Rank {
+    std::string name;  // "rank 3 on node7"
+    int node = 0;
+    int program = 0;
+    bool crowded = false;
+
+    bool initialized = false;
+    bool finalized = false;
+    bool in_barrier = false;
+    std::string input;
+  };
+
+  PmiServer(std::vector<Rank> ranks, std::function<void(int rank, const std::string& line)> reply);
+
+  Rank& rank(int index) { return ranks_[index]; }
+
+  // Takes bytes from a rank, and answers each whole line.
+  std::optional<Failure> Receive(int index, absl::string_view bytes);
+  // Notes that a rank has exited with status 0.
+  std::optional<Failure> Ended(int index);
+
+ private:
+  std::optional<Failure> Serve(int index, const PmiLine& line);
+  std::optional<Failure> EnterBarrier(int index);
+  std::optional<Failure> CheckBarrierCanEnd() const;
+
+  std::vector<Rank> ranks_;
+  std::function<void(int, const std::string&)> reply_;
+  absl::flat_hash_map<std::string, std::string> store_;
+  size_t waiting_ = 0;
+  int first_ended_ = -1;
+};
+
+}  // namespace ingot::run

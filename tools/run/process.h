@@ -1,0 +1,25 @@
+// Signals and exec, for the tools that start other programs.
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace ingot::run {
+
+// Turns the signals into bytes on the descriptor that it returns, and ignores SIGPIPE. A second
+// call, in a forked child, replaces the first.
+int CatchSignals(std::initializer_list<int> signals);
+
+// For a child that is about to exec.
+void RestoreSignals();
+
+// Searches PATH, and returns only on failure, with errno set.
+void Exec(const std::vector<std::string>& command);
+
+// The word as a POSIX shell must be given it.
+std::string ShellQuote(absl::string_view word);
+
+}  // namespace ingot::run

@@ -1,0 +1,20 @@
+// `ingot run`: a launcher, which serves PMI and merges output, and an agent on each host, which
+// starts and watches the ranks there. Each returns the process's exit status.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "platform/handles.h"
+#include "tools/run/options.h"
+#include "tools/run/placement.h"
+
+namespace ingot::run {
+
+int RunCommand(std::span<const std::string> arguments);
+
+int Launch(const Options& options);
+int RunJob(const Options& options, const Placement& placement);
+int RunAgent(platform::UniqueFd in, platform::UniqueFd out);
+
+}  // namespace ingot::run
