@@ -29,6 +29,15 @@ void RemoteFence();
 // How many bytes this process may pin, or nothing if there is no limit.
 std::optional<uint64_t> LockedMemoryLimit();
 
+inline void PrefetchToWrite(const void* line) {
+#if defined(__x86_64__)
+  // The compiler's builtin would fetch it for reading, in a build for any x86-64.
+  asm volatile("prefetchw (%0)" : : "r"(line));
+#else
+  __builtin_prefetch(line, 1);
+#endif
+}
+
 // Tells the processor that the caller is spinning.
 inline void Pause() {
 #if defined(__x86_64__)

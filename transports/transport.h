@@ -92,7 +92,7 @@ struct TransportHost {
 
 template <class T>
 concept Transport = requires(T t, TransportHost& host, Link* link, size_t bytes, Exposure exposure,
-                             Transfer transfer, Wakeups wakeups, void (*deliver)(Link*, Bytes)) {
+                             Transfer transfer, Wakeups wakeups, bool (*deliver)(Link*, Bytes)) {
   { T::kName } -> std::convertible_to<absl::string_view>;
   { T::kBulk } -> std::convertible_to<BulkAbilities>;
   // The largest message that is better copied through records than moved in bulk.
@@ -115,7 +115,8 @@ concept Transport = requires(T t, TransportHost& host, Link* link, size_t bytes,
   t.Push(link);
 
   // Calls `deliver` for each new record, in order, and says whether anything happened. `deliver`
-  // may send. Poll costs no more as silent peers are added; it may leave them to Tend.
+  // may send; it returns false to hint that the rest can wait for the next call.
+  // Poll costs no more as silent peers are added; it may leave them to Tend.
   { t.Poll(deliver) } -> std::same_as<bool>;
   // The rarer work: connections, deadlines and silent peers.
   { t.Tend() } -> std::same_as<bool>;

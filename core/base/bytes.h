@@ -68,7 +68,7 @@ inline std::optional<std::vector<std::string>> SplitFields(absl::string_view joi
 }
 
 // memcpy, without the call for the sizes that most small messages have. Null is fine for 0 bytes.
-inline void CopyBytes(std::byte* to, const std::byte* from, size_t bytes) {
+[[gnu::always_inline]] inline void CopyBytes(std::byte* to, const std::byte* from, size_t bytes) {
   if (bytes >= 8 && bytes <= 16) {
     std::memcpy(to, from, 8);
     std::memcpy(to + bytes - 8, from + bytes - 8, 8);

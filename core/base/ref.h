@@ -53,7 +53,7 @@ class Ref {
   }
   Ref(const Ref& other) : Ref(other.object_) {}
   Ref(Ref&& other) noexcept : object_(other.Leak()) {}
-  Ref& operator=(Ref other) noexcept {
+  [[gnu::always_inline]] Ref& operator=(Ref other) noexcept {
     std::swap(object_, other.object_);
     return *this;
   }

@@ -84,14 +84,16 @@ void Schedule::KeepArguments() {
   }
 }
 
+void Schedule::Number() { tag_ = static_cast<int>(comm_->collectives++ & INT_MAX); }
+
 void Schedule::Start() {
-  tag_ = static_cast<int>(comm_->collectives++ & INT_MAX);
   next_ = 0;
   done_ = truncated_ = false;
   Resume();
 }
 
 void Schedule::RunToEnd() {
+  Number();
   Start();
   comm_->engine.WaitUntil([this] { return done_; });
   ThrowIfFailed();

@@ -49,6 +49,8 @@ class Schedule final : private Task {
   // For a plan that outlives its call, in which the program may free its types and operation.
   void KeepArguments();
 
+  // Takes the communicator's next tag, once: ranks may start persistent operations in any order.
+  void Number();
   void Start();
   bool done() const { return done_; }
   void ThrowIfFailed() const;

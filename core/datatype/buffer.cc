@@ -43,7 +43,7 @@ struct Mover {
 
 }  // namespace
 
-void PackScattered(const Buffer& from, int64_t offset, int64_t bytes, std::byte* to) {
+void PackScattered(Buffer from, int64_t offset, int64_t bytes, std::byte* to) {
   Mover<true> mover{from, to};
   WalkRepeated(from.type->layout, from.type->extent, 0, offset, bytes, mover);
 }

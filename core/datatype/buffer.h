@@ -44,16 +44,20 @@ struct Buffer {
   MemoryKind kind = MemoryKind::kHost;
 };
 
-void PackScattered(const Buffer& from, int64_t offset, int64_t bytes, std::byte* to);
+// By value, so that a caller's buffer can stay in registers.
+void PackScattered(Buffer from, int64_t offset, int64_t bytes, std::byte* to);
 void UnpackScattered(const std::byte* from, int64_t offset, int64_t bytes, const Buffer& to);
 
 // Each moves the part [offset, offset + bytes) of the buffer's packed form.
-inline void Pack(const Buffer& from, int64_t offset, int64_t bytes, std::byte* to) {
-  if (!from.contiguous()) return PackScattered(from, offset, bytes, to);
+[[gnu::always_inline]] inline void Pack(const Buffer& from, int64_t offset, int64_t bytes,
+                                        std::byte* to) {
+  if (!from.contiguous())
+    return PackScattered({from.address, from.count, from.type, from.kind}, offset, bytes, to);
   CopyBytes(to, from.At(from.type->layout.offset + offset), bytes);
 }
 
-inline void Unpack(const std::byte* from, int64_t offset, int64_t bytes, const Buffer& to) {
+[[gnu::always_inline]] inline void Unpack(const std::byte* from, int64_t offset, int64_t bytes,
+                                          const Buffer& to) {
   if (!to.contiguous()) return UnpackScattered(from, offset, bytes, to);
   CopyBytes(to.At(to.type->layout.offset + offset), from, bytes);
 }

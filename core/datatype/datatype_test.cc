@@ -86,6 +86,7 @@ TEST_F(DatatypeTest, RandomNestedTypesPackAndUnpackInAnyPieces) {
     std::vector<std::byte> copy(memory.size());
     std::vector<std::byte> expected_copy(memory.size());
     std::vector<std::byte> expected;
+    expected.reserve(places.size());
     for (const int64_t place : places)
       expected.push_back(expected_copy[place - low] = memory[place - low]);
 

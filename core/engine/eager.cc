@@ -3,7 +3,7 @@
 
 namespace ingot {
 
-inline void Engine::Fill(Peer& peer, Request* receive, Bytes payload) {
+[[gnu::always_inline]] inline void Engine::Fill(Peer& peer, Request* receive, Bytes payload) {
   // What does not fit is dropped, and reported as truncation.
   const auto room = static_cast<uint64_t>(receive->buffer.bytes());
   if (receive->moved < room) {
@@ -17,27 +17,41 @@ inline void Engine::Fill(Peer& peer, Request* receive, Bytes payload) {
   peer.filling = receive;
 }
 
-inline void Engine::OnEager(Peer& peer, Bytes record) {
-  const auto header = Load<EagerRecord>(record.data());
+// Returns whether a receive was waiting for it.
+[[gnu::always_inline]] inline bool Engine::OnEager(Peer& peer, Bytes record) {
+  const auto& in_place = *reinterpret_cast<const EagerRecord*>(record.data());
+  const EagerRecord header{Kind::kEager, in_place.total, in_place.envelope.ByField()};
   const Bytes payload = record.subspan(sizeof header);
   Expect(payload.size() <= header.total && header.total <= 2 * peer.grant_size &&
              peer.filling == nullptr && peer.storing == nullptr,
          peer);
-  if (Request* receive = posted_.Take(header.envelope)) [[likely]] {
-    receive->envelope = header.envelope;
+  Request* receive = posted_.Take(header.envelope);
+  if (receive != nullptr) [[likely]] {
+    receive->envelope = header.envelope.ByField();
     receive->total = header.total;
     receive->moved = 0;
     Fill(peer, receive, payload);
   } else {
-    Message::Owner message = Message::New(header.envelope, &peer, header.total, false);
-    peer.storing = message.get();
-    Keep(std::move(message));
-    OnMore(peer, payload);
+    KeepEager(peer, record);
   }
   peer.until_grant -= header.total + kMessageOverhead;
   if (peer.until_grant <= 0 && !peer.starved) [[unlikely]]
     GrantIfPossible(peer);
+  return receive != nullptr;
 }
+
+// Returns false after the last posted receive, when even a look for another record would only
+// delay the caller.
+[[gnu::always_inline]] inline bool Engine::Dispatch(Peer& peer, Bytes record) {
+  if (record.size() >= sizeof(EagerRecord) && Load<Kind>(record.data()) == Kind::kEager)
+      [[likely]] {
+    return !OnEager(peer, record) || !posted_.empty();
+  }
+  Handle(peer, record);
+  return true;
+}
+
+void Engine::Deliver(int rank, Bytes record) { Dispatch(PeerFor(rank), record); }
 
 bool Engine::PollTransports() {
   bool happened = false;
@@ -46,12 +60,7 @@ bool Engine::PollTransports() {
       Peer* peer = peers_[link->peer].get();
       if (peer == nullptr) [[unlikely]]
         peer = &NewPeer(link->peer, route);
-      if (record.size() >= sizeof(EagerRecord) && Load<Kind>(record.data()) == Kind::kEager)
-          [[likely]] {
-        OnEager(*peer, record);
-      } else {
-        Handle(*peer, record);
-      }
+      return Dispatch(*peer, record);
     });
   });
   return happened;
@@ -83,6 +92,14 @@ void Engine::OnMore(Peer& peer, Bytes payload) {
   CopyBytes(message->body() + message->arrived, payload.data(), payload.size());
   message->arrived += payload.size();
   if (message->arrived == message->total) peer.storing = nullptr;
+}
+
+[[gnu::noinline]] void Engine::KeepEager(Peer& peer, Bytes record) {
+  const auto header = Load<EagerRecord>(record.data());
+  Message::Owner message = Message::New(header.envelope, &peer, header.total, false);
+  peer.storing = message.get();
+  Keep(std::move(message));
+  OnMore(peer, record.subspan(sizeof header));
 }
 
 void Engine::Keep(Message::Owner message) {

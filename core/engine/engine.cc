@@ -76,7 +76,7 @@ void Engine::Lose(int rank, absl::string_view cause) {
   if (rank < 0) Abort(1, cause);
   const std::string message = absl::StrCat("cannot talk to ", network_.NameOf(rank), ": ", cause);
   // If the peer has died, the launcher knows why. Give it the time to say so and end the job.
-  std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  if (launcher() != nullptr) std::this_thread::sleep_for(std::chrono::milliseconds(500));
   Abort(1, message);
 }
 

@@ -46,25 +46,26 @@ class Engine {
         bytes + kMessageOverhead > peer->allowance) [[unlikely]] {
       return false;
     }
-    return network_.transports.With(peer->route, [&](auto& transport) {
-      if constexpr (std::remove_reference_t<decltype(transport)>::kStages) return false;
-      std::byte* record = transport.Reserve(peer->link, sizeof(EagerRecord) + bytes);
-      if (record == nullptr) [[unlikely]]
-        return false;
-      Pack(buffer, 0, bytes, record + sizeof(EagerRecord));
-      Store(record, EagerRecord{Kind::kEager, static_cast<uint32_t>(bytes), envelope});
-      transport.Publish(peer->link, sizeof(EagerRecord) + bytes);
-      transport.Push(peer->link);
-      peer->allowance -= bytes + kMessageOverhead;
-      peer->messages += 1;
-      peer->bytes += bytes;
-      return true;
-    });
+    return network_.transports.With(
+        peer->route, [&](auto& transport) __attribute__((always_inline)) {
+          if constexpr (std::remove_reference_t<decltype(transport)>::kStages) return false;
+          std::byte* record = transport.Reserve(peer->link, sizeof(EagerRecord) + bytes);
+          if (record == nullptr) [[unlikely]]
+            return false;
+          Pack(buffer, 0, bytes, record + sizeof(EagerRecord));
+          new (record) EagerRecord{Kind::kEager, static_cast<uint32_t>(bytes), envelope.ByField()};
+          transport.Publish(peer->link, sizeof(EagerRecord) + bytes);
+          transport.Push(peer->link);
+          peer->allowance -= bytes + kMessageOverhead;
+          peer->messages += 1;
+          peer->bytes += bytes;
+          return true;
+        });
   }
 
   void Send(int rank, Request* send) noexcept;
 
-  void Receive(Request* receive) noexcept {
+  [[gnu::always_inline]] void Receive(Request* receive) noexcept {
     receive->cancelled = false;
     Message* message = unexpected_.Find(receive->envelope);
     if (message == nullptr) return posted_.Add(receive);
@@ -78,6 +79,9 @@ class Engine {
 
   // The request still completes, with `cancelled` set if it was in time.
   void Cancel(Request* request);
+
+  // Takes a record as if a transport had brought it from that rank.
+  void Deliver(int rank, Bytes record);
 
   // Does what can be done now, for a call that must not wait.
   void Poll();
@@ -140,10 +144,12 @@ class Engine {
 
   // eager.cc
   bool PollTransports();
+  bool Dispatch(Peer& peer, Bytes record);
   void Handle(Peer& peer, Bytes record);
-  void OnEager(Peer& peer, Bytes record);
+  bool OnEager(Peer& peer, Bytes record);
   void OnMore(Peer& peer, Bytes payload);
   void Fill(Peer& peer, Request* receive, Bytes payload);
+  void KeepEager(Peer& peer, Bytes record);
   void Keep(Message::Owner message);
   void GrantIfPossible(Peer& peer);
   void Expect(bool holds, const Peer& peer) {

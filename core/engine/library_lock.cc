@@ -36,13 +36,14 @@ absl::Status LibraryLock::Enable() {
 }
 
 void LibraryLock::Lock() {
-  if (shared->mutex.try_lock()) return;
+  if (!kAvailable || shared->mutex.try_lock()) return;
   shared->contenders.fetch_add(1, std::memory_order_relaxed);
   shared->mutex.lock();
   shared->contenders.fetch_sub(1, std::memory_order_relaxed);
 }
 
 void LibraryLock::Unlock() {
+  if (!kAvailable) return;
   WakeSleeper();
   shared->mutex.unlock();
 }
@@ -80,6 +81,7 @@ void LibraryLock::Sleep(std::vector<pollfd>& descriptors, int timeout_ms) {
 }
 
 void LibraryLock::SleepBehindSleeper() {
+  if (!kAvailable) return;
   std::unique_lock lock(shared->mutex, std::adopt_lock);
   shared->sleeper_woke.wait(lock);
   lock.release();

@@ -45,7 +45,7 @@ auto* SearchRecent(Entries& recent, Matches matches, Index index) {
 
 }  // namespace
 
-Request* PostedReceives::Search(const Envelope& message) {
+Request* PostedReceives::Search(Envelope message) {
   Request* found = nullptr;
   const int patterns = index_.empty() ? 0 : wildcards_ == 0 ? 1 : Message::kPatterns;
   for (int pattern = 0; pattern < patterns; ++pattern) {

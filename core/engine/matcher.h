@@ -21,7 +21,7 @@ class PostedReceives {
   }
 
   // Removes and returns the oldest receive that selects the message, if any.
-  Request* Take(const Envelope& message) {
+  [[gnu::always_inline]] Request* Take(const Envelope& message) {
     Request* first = recent_.first();
     if (!index_.empty() || first == nullptr || !first->envelope.Selects(message))
       return Search(message);
@@ -30,9 +30,10 @@ class PostedReceives {
   }
 
   void Remove(Request* receive);
+  bool empty() const { return recent_.empty() && index_.empty(); }
 
  private:
-  Request* Search(const Envelope& message);
+  Request* Search(Envelope message);
 
   RequestList recent_;
   absl::flat_hash_map<Envelope, RequestList> index_;

@@ -137,8 +137,11 @@ void Engine::Send(int rank, Request* send) noexcept {
   peer.bytes += send->total;
   // A rank that only sends would otherwise never see its grants.
   if (peer.allowance < peer.eager_limit + kMessageOverhead) PollTransports();
+  const bool first_in_line = peer.sends.empty();
   peer.sends.Append(send);
   Flush(peer);
+  // The link may only look full: room that has come back is noticed by polling.
+  if (first_in_line && !peer.sends.empty() && PollTransports()) Flush(peer);
 }
 
 }  // namespace ingot

@@ -20,6 +20,10 @@ namespace ingot {
 struct Envelope {
   bool operator==(const Envelope&) const = default;
 
+  // A copy for the fast path. One wide load of fields that were just stored singly has to wait
+  // for all earlier stores, and among those are cache misses on the ring.
+  Envelope ByField() const { return {context, source, tag}; }
+
   // For a receive's envelope, which may hold wildcards.
   bool Selects(const Envelope& message) const {
     return context == message.context && (source == message.source || source == MPI_ANY_SOURCE) &&

@@ -19,9 +19,10 @@ namespace ingot::mpi {
 // An array of the program's, of ints or of 64-bit numbers.
 class Numbers {
  public:
-  Numbers(const int* numbers) : narrow_(numbers) {}  // NOLINT(google-explicit-constructor)
-  Numbers(const int64_t* numbers)
-      : wide_(numbers), is_wide_(true) {}  // NOLINT(google-explicit-constructor)
+  // NOLINTBEGIN(google-explicit-constructor)
+  Numbers(const int* numbers) : narrow_(numbers) {}
+  Numbers(const int64_t* numbers) : wide_(numbers), is_wide_(true) {}
+  // NOLINTEND(google-explicit-constructor)
 
   bool wide() const { return is_wide_; }
   int64_t operator[](int64_t i) const {
@@ -147,6 +148,9 @@ inline constexpr BufferNames kRecvbuf{"recvbuf", "recvcount", "recvtype"};
 [[gnu::always_inline]] inline Buffer BufferOf(const void* address, int64_t count,
                                               MPI_Datatype handle,
                                               const BufferNames& names = kBuf) {
+  // Programs pass a null type along with no data, and other libraries let them.
+  if (handle == MPI_DATATYPE_NULL && count == 0) [[unlikely]]
+    handle = MPI_BYTE;
   const Datatype& type = TypeOf(handle, names.type);
   int64_t bytes = 0;
   if (count < 0 || !type.committed || __builtin_mul_overflow(count, type.size(), &bytes) ||

@@ -16,6 +16,7 @@ class Scheduled final : public Operation {
   static MPI_Request Issue(std::unique_ptr<Scheduled> planned, bool persistent) {
     Communicator* comm = &planned->schedule.comm();
     planned->schedule.KeepArguments();
+    planned->schedule.Number();
     if (!persistent) planned->Start();
     return UserRequest::Issue(comm, std::move(planned), persistent);
   }

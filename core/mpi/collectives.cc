@@ -101,6 +101,8 @@ void Alltoall(Schedule& schedule, const void* sendbuf, Count sendcount, MPI_Data
               void* recvbuf, Count recvcount, MPI_Datatype recvtype) {
   const Buffer in = WholeOf(recvbuf, recvcount, recvtype, Ranks(schedule), kRecvbuf);
   const bool in_place = InPlace(schedule, sendbuf);
+  Require(sendbuf != recvbuf || sendtype != recvtype || in.bytes() == 0, MPI_ERR_BUFFER,
+          "sendbuf and recvbuf are the same; pass MPI_IN_PLACE as sendbuf");
   collective::PlanAlltoall(
       schedule, in_place ? in : WholeOf(sendbuf, sendcount, sendtype, Ranks(schedule), kSendbuf),
       in, in_place);

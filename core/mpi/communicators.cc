@@ -154,11 +154,11 @@ INGOT_EXPORT(Comm_split_type, 5);
 void Intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm, int remote_leader,
                       int tag, MPI_Comm* newintercomm) {
   Communicator& local = IntraOf(local_comm, "local_comm");
+  Need(newintercomm, "newintercomm");
   CheckRank(local, local_leader, "local_leader");
   CheckTag(tag);
   Communicator* bridge = local.rank == local_leader ? &CommOf(peer_comm, "peer_comm") : nullptr;
   if (bridge != nullptr) CheckRank(*bridge, remote_leader, "remote_leader");
-  Need(newintercomm, "newintercomm");
   *newintercomm =
       IssueChild(collective::Connect(local, local_leader, bridge, remote_leader, tag), local);
 }

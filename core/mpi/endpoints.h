@@ -24,9 +24,9 @@ struct Outbound {
     return peer < 0 || comm.engine.TrySendNow(peer, envelope, buffer);
   }
 
-  void Start(Request& send, bool synchronous) const {
-    send.buffer = buffer;
-    send.envelope = envelope;
+  [[gnu::always_inline]] void Start(Request& send, bool synchronous) const {
+    send.buffer = {buffer.address, buffer.count, buffer.type, buffer.kind};
+    send.envelope = envelope.ByField();
     send.synchronous = synchronous;
     send.cancelled = false;
     if (peer >= 0) comm.engine.Send(peer, &send);
@@ -52,8 +52,8 @@ struct Inbound {
         envelope(Selector(comm, source, tag)) {}
 
   [[gnu::always_inline]] void Start(Request& receive) const {
-    receive.buffer = buffer;
-    receive.envelope = envelope;
+    receive.buffer = {buffer.address, buffer.count, buffer.type, buffer.kind};
+    receive.envelope = envelope.ByField();
     if (envelope.source != MPI_PROC_NULL) [[likely]]
       return comm.engine.Receive(&receive);
     FromNobody(receive);

@@ -62,10 +62,17 @@ MPI_Errhandler IssueErrhandler(const Ref<Errhandler>& handler) {
   std::exit(exit_code);
 }
 
+// An error that belongs to no object goes to MPI_COMM_SELF. Before MPI 4 it went to
+// MPI_COMM_WORLD, which is the only handler that programs of that age set.
+MPI_Comm HomeOfStrayErrors() {
+  const Communicator* self = FindComm(MPI_COMM_SELF);
+  return self != nullptr && self->annotations.errhandler ? MPI_COMM_SELF : MPI_COMM_WORLD;
+}
+
 void Dispatch(const char* call, Culprit culprit, const Error& error) {
   const Window* window = Pointee<Window>(culprit.window);
   const Communicator* comm = Engine::Current() != nullptr ? FindComm(culprit.comm) : nullptr;
-  if (comm == nullptr) comm = FindComm(culprit.comm = MPI_COMM_SELF);
+  if (comm == nullptr) comm = FindComm(culprit.comm = HomeOfStrayErrors());
   Ref<Errhandler> handler;
   if (window != nullptr || comm != nullptr)
     handler = (window != nullptr ? window->annotations : comm->annotations).errhandler;

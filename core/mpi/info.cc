@@ -1,8 +1,8 @@
 // Info objects.
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
-#include "core/engine/engine.h"
 #include "core/mpi/arguments.h"
 #include "platform/host.h"
 
@@ -16,11 +16,12 @@ struct Info : Object {
   Hints hints;
 };
 
+// The same before, during and after the job.
 Hints EnvironmentHints() {
-  Hints hints = {{"command", platform::ExecutablePath()}, {"host", platform::HostName()}};
-  if (const Engine* engine = Engine::Current())
-    hints.emplace_back("maxprocs", absl::StrCat(engine->job().size));
-  return hints;
+  const char* ranks = std::getenv("PMI_SIZE");
+  return {{"command", platform::ExecutablePath()},
+          {"host", platform::HostName()},
+          {"maxprocs", ranks != nullptr ? ranks : "1"}};
 }
 
 Info& OwnInfo(MPI_Info handle) {

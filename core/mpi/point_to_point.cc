@@ -7,13 +7,13 @@
 namespace ingot::mpi {
 namespace {
 
-[[gnu::noinline]] void SendAndWait(const Outbound out, bool synchronous) {
+[[gnu::always_inline]] inline void SendAndWait(const Outbound& out, bool synchronous) {
   Request send;
   out.Start(send, synchronous);
   out.comm.engine.Wait(send);
 }
 
-[[gnu::noinline]] MPI_Request StartSend(const Outbound out, bool synchronous) {
+[[gnu::always_inline]] inline MPI_Request StartSend(const Outbound& out, bool synchronous) {
   UserRequest* request = UserRequest::New(&out.comm);
   request->receiving = false;
   request->type = out.buffer.type;
@@ -102,7 +102,7 @@ INGOT_EXPORT_SIZED(Recv, 7);
   Need(request, "request");
   UserRequest* own = UserRequest::New(&in.comm);
   own->receiving = true;
-  own->type = in.buffer.type;
+  if (in.buffer.type->predefined == nullptr) own->type = in.buffer.type;
   in.Start(own->message);
   *request = own->handle();
 }

@@ -31,7 +31,7 @@ using Handles = std::span<MPI_Request>;
 
 Engine& TheEngine() { return CommOf(MPI_COMM_WORLD).engine; }
 
-UserRequest& RequestOf(MPI_Request handle) {
+[[gnu::always_inline]] inline UserRequest& RequestOf(MPI_Request handle) {
   auto* request = Pointee<UserRequest>(handle);
   Require(request != nullptr, MPI_ERR_REQUEST,
           handle == MPI_REQUEST_NULL ? "request is MPI_REQUEST_NULL" : "request is not a request");
@@ -39,18 +39,18 @@ UserRequest& RequestOf(MPI_Request handle) {
 }
 
 // Null for a request that is null or inactive.
-inline UserRequest* Active(MPI_Request handle) {
+[[gnu::always_inline]] inline UserRequest* Active(MPI_Request handle) {
   if (handle == MPI_REQUEST_NULL) return nullptr;
   UserRequest& request = RequestOf(handle);
   return request.active ? &request : nullptr;
 }
 
-inline bool Settled(MPI_Request handle) {
+[[gnu::always_inline]] inline bool Settled(MPI_Request handle) {
   const UserRequest* request = Active(handle);
   return request == nullptr || request->done();
 }
 
-inline void Recycle(UserRequest& request) {
+[[gnu::always_inline]] inline void Recycle(UserRequest& request) {
   if (&request == &UserRequest::sent) return;
   request.tag = Species::kFreed;
   request.comm = {};
@@ -62,13 +62,13 @@ inline void Recycle(UserRequest& request) {
   std::exchange(request.operation, nullptr)->Close();
 }
 
-inline void Describe(UserRequest& request, MPI_Status* status) {
+[[gnu::always_inline]] inline void Describe(UserRequest& request, MPI_Status* status) {
   if (request.operation != nullptr) return request.operation->Finish(status);
   if (request.receiving) return FinishReceive(request.message, status);
   SetStatus(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, request.message.cancelled);
 }
 
-inline void Retire(UserRequest& request, MPI_Request& handle) {
+[[gnu::always_inline]] inline void Retire(UserRequest& request, MPI_Request& handle) {
   request.active = !request.persistent;
   if (request.persistent) return;
   handle = MPI_REQUEST_NULL;
@@ -76,7 +76,8 @@ inline void Retire(UserRequest& request, MPI_Request& handle) {
 }
 
 // For a settled request. With `keep`, it is only described.
-inline void Conclude(MPI_Request& handle, MPI_Status* status, bool keep = false) {
+[[gnu::always_inline]] inline void Conclude(MPI_Request& handle, MPI_Status* status,
+                                            bool keep = false) {
   UserRequest* request = Active(handle);
   if (request == nullptr) {
     SetEmptyStatus(status);
@@ -152,7 +153,9 @@ bool One(Mode mode, MPI_Request& handle, MPI_Status* status) {
 bool All(Mode mode, Handles handles, MPI_Status* statuses) {
   auto pending = handles.begin();
   if (!Await(mode, [&] {
-        return (pending = std::find_if_not(pending, handles.end(), Settled)) == handles.end();
+        return (pending = std::find_if_not(pending, handles.end(), [](MPI_Request each) {
+                  return Settled(each);
+                })) == handles.end();
       }))
     return false;
   ConcludeMany(

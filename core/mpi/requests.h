@@ -53,7 +53,7 @@ class Operation {
 
 struct UserRequest {
   // Requests are recycled, so that a message costs no allocation.
-  static UserRequest* New(Communicator* comm) {
+  [[gnu::always_inline]] static UserRequest* New(Communicator* comm) {
     UserRequest* request =
         spare != nullptr ? std::exchange(spare, spare->next_spare) : new UserRequest;
     request->tag = kSpecies;

@@ -28,7 +28,7 @@ std::vector<int> RanksIn(const Communicator& comm, const int* ranks, int count, 
   return listed;
 }
 
-void Fill(std::span<const int> values, int* out, int room, const char* name) {
+void CopyOut(std::span<const int> values, int* out, int room, const char* name) {
   const auto target = NeedArray(out, std::min<int64_t>(room, std::ssize(values)), name);
   std::copy_n(values.begin(), target.size(), target.begin());
 }
@@ -91,6 +91,7 @@ void Cart_create(MPI_Comm comm_old, int ndims, const int dims[], const int perio
                  MPI_Comm* comm_cart) {
   (void)reorder;
   Communicator& parent = IntraOf(comm_old, "comm_old");
+  Need(comm_cart, "comm_cart") = MPI_COMM_NULL;
   const int size = GridSize(parent, ndims, dims);
   const std::vector<int> wraps = Listed(periods, ndims, "periods");
   Attach(parent, size, comm_cart,
@@ -112,16 +113,16 @@ INGOT_EXPORT(Cartdim_get, 2);
 
 void Cart_get(MPI_Comm comm, int maxdims, int dims[], int periods[], int coords[]) {
   const Topology& grid = TopologyOf(comm, MPI_CART);
-  Fill(grid.dims, dims, maxdims, "dims");
-  Fill(grid.periods, periods, maxdims, "periods");
-  Fill(grid.CoordinatesOf(CommOf(comm).rank), coords, maxdims, "coords");
+  CopyOut(grid.dims, dims, maxdims, "dims");
+  CopyOut(grid.periods, periods, maxdims, "periods");
+  CopyOut(grid.CoordinatesOf(CommOf(comm).rank), coords, maxdims, "coords");
 }
 INGOT_EXPORT(Cart_get, 5);
 
 void Cart_coords(MPI_Comm comm, int rank, int maxdims, int coords[]) {
   const Topology& grid = TopologyOf(comm, MPI_CART);
   CheckRank(CommOf(comm), rank, "rank");
-  Fill(grid.CoordinatesOf(rank), coords, maxdims, "coords");
+  CopyOut(grid.CoordinatesOf(rank), coords, maxdims, "coords");
 }
 INGOT_EXPORT(Cart_coords, 4);
 
@@ -196,8 +197,8 @@ INGOT_EXPORT(Graphdims_get, 3);
 
 void Graph_get(MPI_Comm comm, int maxindex, int maxedges, int index[], int edges[]) {
   const Topology& graph = TopologyOf(comm, MPI_GRAPH);
-  Fill(graph.index, index, maxindex, "index");
-  Fill(graph.edges, edges, maxedges, "edges");
+  CopyOut(graph.index, index, maxindex, "index");
+  CopyOut(graph.edges, edges, maxedges, "edges");
 }
 INGOT_EXPORT(Graph_get, 5);
 
@@ -210,7 +211,7 @@ INGOT_EXPORT(Graph_neighbors_count, 3);
 
 void Graph_neighbors(MPI_Comm comm, int rank, int maxneighbors, int neighbors[]) {
   CheckRank(CommOf(comm), rank, "rank");
-  Fill(TopologyOf(comm, MPI_GRAPH).NeighboursOf(rank), neighbors, maxneighbors, "neighbors");
+  CopyOut(TopologyOf(comm, MPI_GRAPH).NeighboursOf(rank), neighbors, maxneighbors, "neighbors");
 }
 INGOT_EXPORT(Graph_neighbors, 4);
 
@@ -265,12 +266,12 @@ INGOT_EXPORT(Dist_graph_neighbors_count, 4);
 void Dist_graph_neighbors(MPI_Comm comm, int maxindegree, int sources[], int* sourceweights,
                           int maxoutdegree, int destinations[], int* destweights) {
   const Topology& graph = TopologyOf(comm, MPI_DIST_GRAPH);
-  Fill(graph.sources, sources, maxindegree, "sources");
-  Fill(graph.destinations, destinations, maxoutdegree, "destinations");
+  CopyOut(graph.sources, sources, maxindegree, "sources");
+  CopyOut(graph.destinations, destinations, maxoutdegree, "destinations");
   if (graph.weighted && !IsPredefined(sourceweights))
-    Fill(graph.source_weights, sourceweights, maxindegree, "sourceweights");
+    CopyOut(graph.source_weights, sourceweights, maxindegree, "sourceweights");
   if (graph.weighted && !IsPredefined(destweights))
-    Fill(graph.destination_weights, destweights, maxoutdegree, "destweights");
+    CopyOut(graph.destination_weights, destweights, maxoutdegree, "destweights");
 }
 INGOT_EXPORT(Dist_graph_neighbors, 7);
 

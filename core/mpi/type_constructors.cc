@@ -37,7 +37,8 @@ class Notes {
 
   void Deliver(Ref<Datatype> made, MPI_Datatype* newtype) {
     made->recipe = std::move(recipe_);
-    Need(newtype, "newtype") = Issue<MPI_Datatype>(made);
+    Need(newtype, "newtype");
+    *newtype = Issue<MPI_Datatype>(std::move(made));
   }
 
  private:

@@ -6,7 +6,10 @@ library(
         "poll_set.h",
         "ring.h",
     ],
-    visibility = ["//transports:__subpackages__"],
+    visibility = [
+        "//tests/fuzz:__pkg__",
+        "//transports:__subpackages__",
+    ],
 )
 
 unit_test(

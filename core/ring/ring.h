@@ -44,9 +44,9 @@ class Shape {
 
   uint32_t lines() const { return lines_; }
   bool trailing_mark() const { return overhead_ != kWord; }
-  uint32_t max_payload() const { return margin() - overhead_; }
+  uint32_t max_payload() const { return largest_record() - overhead_; }
   // The memory that a ring or its image needs, zeroed and aligned to a line.
-  size_t footprint() const { return size_t{lines_} * kLine + margin(); }
+  size_t footprint() const { return size_t{lines_ - 1} * kLine + largest_record(); }
 
   uint32_t LinesFor(size_t payload) const { return (payload + overhead_ + kLine - 1) / kLine; }
   size_t OffsetOf(Position at) const { return size_t{at & (lines_ - 1)} * kLine; }
@@ -55,7 +55,7 @@ class Shape {
 
  private:
   // A quarter of the ring at most, so a record always fits while a credit is held back.
-  uint32_t margin() const { return std::min<uint32_t>(lines_ * kLine / 4, 32768); }
+  uint32_t largest_record() const { return std::min<uint32_t>(lines_ * kLine / 4, 32768); }
 
   uint32_t lines_ = 0;
   uint16_t overhead_ = kWord;
@@ -93,6 +93,12 @@ class Writer {
   std::byte* Reserve(size_t payload) {
     if (head_ - credited_ + shape_.LinesFor(payload) > shape_.lines()) return nullptr;
     return image_ + shape_.OffsetOf(head_) + kWord;
+  }
+
+  // The line so far past the head, or null if the reader may still be using it.
+  std::byte* FreeLineAhead(uint32_t lines) const {
+    return head_ + lines - credited_ < shape_.lines() ? image_ + shape_.OffsetOf(head_ + lines)
+                                                      : nullptr;
   }
 
   // Completes the reserved record. `credit` rides along, for the ring that runs the other way.
@@ -169,6 +175,11 @@ class Reader {
     }
     *record = {start + kWord, header.length, header.credit};
     return Arrival::kRecord;
+  }
+
+  // Starts to fetch the lines from `first` to `last` past the next record's.
+  void Prefetch(uint32_t first, uint32_t last) const {
+    for (uint32_t i = first; i <= last; ++i) __builtin_prefetch(ring_ + shape_.OffsetOf(tail_ + i));
   }
 
   // Gives up the record that Peek returned.

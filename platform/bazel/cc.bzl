@@ -10,6 +10,8 @@ _COPTS = [
     # Designated initialisers that leave fields at their defaults are intended.
     "-Wno-missing-field-initializers",
     "-fno-semantic-interposition",
+    # Packing neighbouring fields into vectors makes the fast path stall on its own stores.
+    "-fno-tree-slp-vectorize",
     "-fvisibility=hidden",
 ]
 

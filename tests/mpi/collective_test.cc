@@ -289,6 +289,20 @@ TEST_F(Collective, ManyInFlightCompleteInAnyOrder) {
   for (int i = 0; i < kAtOnce; ++i) EXPECT_EQ(sums[i], i * size_);
 }
 
+TEST_F(Collective, PersistentOnesStartInAnyOrder) {
+  const int terms[] = {1, 100};
+  int sums[2] = {};
+  MPI_Request requests[2];
+  for (int i = 0; i < 2; ++i)
+    MPI_Allreduce_init(&terms[i], &sums[i], 1, MPI_INT, MPI_SUM, world_, MPI_INFO_NULL,
+                       &requests[i]);
+  for (int i = 0; i < 2; ++i) MPI_Start(&requests[(i + rank_) % 2]);
+  MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+  EXPECT_EQ(sums[0], size_);
+  EXPECT_EQ(sums[1], 100 * size_);
+  for (MPI_Request& request : requests) MPI_Request_free(&request);
+}
+
 TEST_F(Collective, PredefinedOperations) {
   const std::tuple<MPI_Op, int> cases[] = {
       {MPI_SUM, 3},  {MPI_PROD, -18}, {MPI_MIN, -3}, {MPI_MAX, 6}, {MPI_BAND, 4},

@@ -149,6 +149,7 @@ TEST(Error, BadArgumentsGiveTheStandardsClasses) {
   EXPECT_EQ(MPI_Neighbor_allgather(data, 1, MPI_INT, data + 1, 1, MPI_INT, world),
             MPI_ERR_TOPOLOGY);
   EXPECT_EQ(MPI_Comm_set_attr(world, MPI_TAG_UB, data), MPI_ERR_KEYVAL);
+  EXPECT_EQ(MPI_Alltoall(data, 1, MPI_CHAR, data, 1, MPI_CHAR, world), MPI_ERR_BUFFER);
   EXPECT_EQ(MPI_Comm_free(&world), MPI_ERR_COMM);
   MPI_Type_free(&uncommitted);
 }

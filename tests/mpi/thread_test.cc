@@ -39,6 +39,7 @@ TEST_F(Threads, EachHasItsOwnTrafficAndCollectives) {
 
 TEST_F(Threads, OneWakesOthersThatSleep) {
   std::vector<std::jthread> sleepers;
+  sleepers.reserve(3);
   for (int tag = 0; tag < 3; ++tag) {
     sleepers.emplace_back([tag] {
       int got = -1;

@@ -1,6 +1,7 @@
 // What `ingot bench` measured, and how it is shown.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -9,8 +10,8 @@
 namespace ingot::bench {
 
 struct PairResult {
-  int ranks[2];
-  std::string hosts[2];
+  std::array<int, 2> ranks;
+  std::array<std::string, 2> hosts;
   double latency_us;
   double bandwidth_gb_s;
   double rate_m_s;

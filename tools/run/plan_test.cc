@@ -34,11 +34,7 @@ std::string Layout(const std::string& line) {
 TEST(HostFile, ReadsEverySpellingOfACount) {
   for (const char* text :
        {"a:4", "a slots=4", "a 4", "a cpu=4", "a\tSLOTS = 4 ", "a: 4", "a:1\nA:3", "a\na\na\na",
-        "\xef\xbb\xbf"
-        "a:4\r\n",
-        "# rack\r\r  a:4 # fast\r",
-        "a\xc2\xa0"
-        "4"}) {
+        "\357\273\277a:4\r\n", "# rack\r\r  a:4 # fast\r", "a\302\2404"}) {
     EXPECT_THAT(Read(text), ElementsAre(Host{"a", 4})) << text;
   }
 }

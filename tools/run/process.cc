@@ -17,7 +17,7 @@ namespace {
 platform::FdPair signal_pipe;
 std::vector<int> changed_signals;
 
-void Note(int signal) {
+void NoteSignal(int signal) {
   const int error = errno;
   const auto byte = static_cast<char>(signal);
   [[maybe_unused]] const ssize_t written = write(signal_pipe.second.get(), &byte, 1);
@@ -40,7 +40,7 @@ int CatchSignals(std::initializer_list<int> signals) {
     sigaction(signal, nullptr, &action);
     if (signal == SIGHUP && action.sa_handler == SIG_IGN) continue;  // Under nohup.
     action = {};
-    action.sa_handler = Note;
+    action.sa_handler = NoteSignal;
     action.sa_flags = SA_RESTART;
     sigaction(signal, &action, nullptr);
     changed_signals.push_back(signal);

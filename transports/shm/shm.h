@@ -12,6 +12,7 @@
 #include "core/ring/poll_set.h"
 #include "core/ring/ring.h"
 #include "platform/handles.h"
+#include "platform/memory.h"
 #include "platform/poller.h"
 #include "transports/shm/segment.h"
 #include "transports/transport.h"
@@ -62,7 +63,13 @@ class ShmTransport : public WithoutRails {
     std::byte* room = Own(link).writer.Reserve(bytes);
     return room != nullptr ? room : ReserveWithCredit(Own(link), bytes);
   }
-  static void Publish(Link* link, size_t bytes) { Own(link).writer.Publish(bytes); }
+  static void Publish(Link* link, size_t bytes) {
+    ring::Writer& writer = Own(link).writer;
+    writer.Publish(bytes);
+    // The receiver has these lines from the last lap. Taking them back early keeps a burst of
+    // small records from waiting for each in turn.
+    if (std::byte* ahead = writer.FreeLineAhead(kLinesAhead)) platform::PrefetchToWrite(ahead);
+  }
   static void Push(Link* link) {
     Lane& lane = *Own(link).out;
     WakeIfAsleep(lane, lane.segment->receiver_sleeps);
@@ -88,6 +95,8 @@ class ShmTransport : public WithoutRails {
  private:
   // Keeps one busy sender from starving the others.
   static constexpr int kRecordsPerPoll = 64;
+  static constexpr uint32_t kLinesAhead = 8;
+  static constexpr uint32_t kLinesBehind = 4;
 
   static ShmLink& Own(Link* link) { return *static_cast<ShmLink*>(link); }
 
@@ -106,14 +115,17 @@ class ShmTransport : public WithoutRails {
   template <class Deliver>
   bool Drain(ShmLink& link, Deliver& deliver) {
     int count = 0;
-    for (ring::Record record; count < kRecordsPerPoll; ++count) {
+    bool hungry = true;
+    for (ring::Record record; hungry && count < kRecordsPerPoll; ++count) {
       const ring::Arrival arrival = link.reader.Peek(&record);
       if (arrival == ring::Arrival::kNothing) break;
       if (arrival == ring::Arrival::kMalformed) [[unlikely]] {
         Break(link, "it sent a malformed record");
         break;
       }
-      deliver(&link, Bytes(record.payload, record.length));
+      // Two records in a row suggest a burst, whose lines can be fetched side by side.
+      if (count != 0) link.reader.Prefetch(count == 1 ? 1 : kLinesBehind, kLinesBehind);
+      hungry = deliver(&link, Bytes(record.payload, record.length));
       link.reader.Consume(record);
       if (link.reader.OwesCredit()) {
         // Orders the reads of the records before their reuse; pairs with ReserveWithCredit.

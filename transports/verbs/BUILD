@@ -7,6 +7,7 @@ library(
     name = "address",
     srcs = ["address.cc"],
     hdrs = ["address.h"],
+    visibility = ["//tests/fuzz:__pkg__"],
     deps = ["//core/base"],
 )
 
@@ -18,8 +19,8 @@ library(
         "direct_connector.cc",
         "lane.cc",
         "links.cc",
-        "probe.cc",
         "no_resolver.cc",
+        "probe.cc",
         "rail.cc",
         "registration_cache.cc",
         "verbs.cc",

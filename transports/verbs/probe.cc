@@ -195,7 +195,7 @@ class PortOpener {
     ibv_srq_init_attr wanted{.attr = {.max_wr = kReceivesPerLane, .max_sge = 1}};
     trial.receives.reset(ibv_create_srq(rail_.domain.get(), &wanted));
     if (!trial.receives) return Failed("cannot create a shared receive queue");
-    for (const uint32_t bytes : {128, 64, 48, 32, 0}) {
+    for (const uint32_t bytes : {64, 48, 32, 0}) {
       rail_.inline_bytes = bytes;
       ibv_qp_init_attr attributes = rail_.QueuePairAttributes(trial);
       const Owned<ibv_qp> pair(ibv_create_qp(rail_.domain.get(), &attributes));

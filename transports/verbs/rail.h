@@ -14,17 +14,19 @@
 
 namespace ingot::verbs {
 
-inline constexpr uint32_t kSendQueueDepth = 64;
-inline constexpr uint32_t kSignalEvery = 16;
+// These keep a quiet peer under 64 KiB. Devices add an entry, and round up to a power of two.
+inline constexpr uint32_t kSendQueueDepth = 31;
+inline constexpr uint32_t kSignalEvery = 8;
 inline constexpr uint32_t kReadsPerLane = 4;
 static_assert(kSendQueueDepth >= 2 * kSignalEvery + kReadsPerLane,
               "a full queue must hold a signalled request, or it would never empty");
 
 // Each announcement takes a receive, and iWARP ends a connection that finds none. So every lane
 // brings enough of them for all the records and credits that its peer can have in flight.
-inline constexpr uint32_t kRecordWindow = 48;
+inline constexpr uint32_t kRecordWindow = 20;
 inline constexpr uint32_t kRecordsPerCredit = kRecordWindow / 4;
-inline constexpr uint32_t kReceivesPerLane = kRecordWindow + 16;
+// A window can draw four credits by its count and four by its bytes; one more opens the lane.
+inline constexpr uint32_t kReceivesPerLane = kRecordWindow + 11;
 
 // A completion queue and a receive queue for as many lanes as they are sure to serve.
 struct SharedQueues {

@@ -49,7 +49,9 @@ std::byte* VerbsTransport::Reserve(Link* link, size_t bytes) {
     return nullptr;
   }
   const auto try_now = [&]() -> std::byte* {
+    // Polled records take no receives, so only the ring limits them.
     const bool window_full =
+        own.announce != Announce::kPoll &&
         static_cast<int32_t>(own.record_ends[own.oldest] - own.writer.credited()) > 0;
     return window_full ? nullptr : own.writer.Reserve(bytes);
   };

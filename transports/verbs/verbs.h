@@ -87,7 +87,8 @@ class VerbsTransport final : private LaneOwner {
     }
     link.announced = 0;
     TakeCreditWord(link);
-    if (link.unreported >= kRecordsPerCredit || link.reader.OwesCredit()) SendCredit(link);
+    if ((!polled && link.unreported >= kRecordsPerCredit) || link.reader.OwesCredit())
+      SendCredit(link);
     return count != 0;
   }
 

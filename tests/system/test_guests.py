@@ -1,0 +1,221 @@
+"""Verbs on the kernel's real stack, in QEMU guests. Each boot runs a list of scenes."""
+
+import json
+import re
+from functools import cache
+from types import SimpleNamespace
+
+import pytest
+from support import ROOT, need_programs, run, succeed, unpacked
+
+SUITE = "$suite --light --threads '--gtest_filter=Transport.*:Memory.*:Threads.*'"
+COLLECTIVES = "$suite --light '--gtest_filter=Collective.*:Communicator.*'"
+LARGE = "$suite --gtest_filter=Memory.Sixteen*"
+SMALL = "$suite --gtest_filter=Transport.Wildcards*"  # 20,000 small messages to node0.
+ON = "$mpiexec --rsh $rsh -H"
+PAIR = f"{ON} node0,node1"
+VERBS = "INGOT_REPORT=1 INGOT_TRANSPORTS=verbs"
+NOBODY = "setpriv --inh-caps=-all --bounding-set=-all"  # Root with no right to lock memory.
+COUNTERS = "cat /sys/class/infiniband/*/ports/1/hw_counters/{sent_pkts,rcvd_pkts}"
+
+BOOTS = {
+    "local": (
+        ["--rails", "2"],
+        {
+            "probe": "$ingot probe --json",
+            "three_ranks": f"{VERBS} $mpiexec -n 3 {SUITE}",
+            "uncached": f"{VERBS} INGOT_VERBS_CACHE=0 $mpiexec -n 2 {SUITE}",
+            "chosen": f"{VERBS} INGOT_VERBS_DEVICES=rxe1 $mpiexec -n 2 {LARGE}",
+            "misspelt": "INGOT_VERBS_DEVICES=rex1 $mpiexec -n 2 $hello",
+            "stranger": f"{VERBS} $mpiexec -n 2 $tests/knock-on-cm $actor",
+            "quiet_peer": f"{VERBS} INGOT_VERBS_DEVICES=rxe0 $mpiexec -n 25 $scaling peer",
+            "tight": f"ulimit -l 4096; {VERBS} {NOBODY} $mpiexec -n 2 {SUITE}",
+            "no_memory": f"ulimit -l 64; {NOBODY} $mpiexec -n 3 $hello",
+            "one_down": "ip link set rail1 down; $mpiexec -n 3 $hello",
+            "all_down": "ip link set rail0 down; $mpiexec -n 3 $hello",
+            "hushed": "INGOT_WARN=none $mpiexec -n 2 $hello",
+            "demanded": f"{VERBS} $mpiexec -n 2 $hello",
+        },
+    ),
+    "roce": (
+        ["--nodes", "2", "--rails", "2"],
+        {
+            "cm": f"{VERBS} INGOT_VERBS_CONNECT=cm {PAIR} {SUITE}",
+            "direct": f"{VERBS} INGOT_VERBS_CONNECT=direct {PAIR} {SUITE}",
+            "poll": f"{VERBS} INGOT_VERBS_ANNOUNCE=poll {PAIR} {SUITE}",
+            "send": f"{VERBS} INGOT_VERBS_ANNOUNCE=send {PAIR} {SUITE}",
+            "striped": f"echo $({COUNTERS}); {VERBS} {PAIR} {LARGE} >/dev/null; echo $({COUNTERS})",
+            "packets": f"echo $({COUNTERS}); {VERBS} {PAIR} {SMALL} >/dev/null; echo $({COUNTERS})",
+            "bench": "$ingot bench --json --rsh $rsh -H node0,node1",
+            "default": f"INGOT_REPORT=1 {ON} node0:2,node1:2 {COLLECTIVES}",
+            "mixed": f"INGOT_REPORT=1 {ON} node0:2,node1:1,node2:1 {COLLECTIVES}",
+            "cluster": "INGOT_TCP_INTERFACES=^downlink $ingot probe --rsh $rsh "
+            "--host node0,node1,node2 --require verbs",
+            "no_ip": "$rsh node1 ip -4 addr flush rail1; ip -4 addr flush rail1; "
+            f"{VERBS} INGOT_VERBS_DEVICES=rxe1 {PAIR} {LARGE}",
+        },
+    ),
+    "iwarp": (
+        ["--nodes", "2", "--rails", "2", "--fabric", "siw"],
+        {
+            "probe": "$ingot probe --json",
+            "suite": f"{VERBS} {PAIR} {SUITE}",
+            "four_ranks": f"{VERBS} {ON} node0:2,node1:2 {COLLECTIVES}",
+        },
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def scene(ingot, tmp_path_factory):
+    need_programs("qemu-system-x86_64", "busybox", "ssh")
+    sshd = unpacked("openssh-server")
+
+    @cache
+    def boot(name):
+        options, scenes = BOOTS[name]
+        folder = tmp_path_factory.mktemp(name)
+        succeed("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "key")
+        for index, (title, command) in enumerate(scenes.items()):
+            (folder / f"{index:02}-{title}.scene").write_text(command)
+        variables = [f"{key}={value}" for key, value in vars(ingot).items()]
+        script = ["env", *variables, ROOT / "tests/system/in-guest", folder, sshd]
+        return run(
+            ROOT / "tests/rdma-vm", *options, "--timeout", "900", "--", *script, timeout=1500
+        )
+
+    def result(name, title):
+        done = boot(name)
+        found = re.search(
+            rf"^@@ \d+-{title}\n(.*?)^@@ stderr\n(.*?)^@@ status (\d+)", done.stdout, re.M | re.S
+        )
+        assert found, done.stdout[-2000:] + done.stderr[-4000:]
+        return SimpleNamespace(stdout=found[1], stderr=found[2], status=int(found[3]))
+
+    return result
+
+
+def carriers(done):
+    """The transports and rails that a job reports, once it is known to have passed."""
+    assert done.status == 0, done.stdout + done.stderr
+    return set(re.findall(r"^ingot: rank \d+: (\S+) \d+ messages", done.stderr, re.M))
+
+
+def only_line(done):
+    lines = [line for line in done.stderr.splitlines() if not line.endswith(" bytes")]
+    assert len(lines) == 1, done.stderr
+    return lines[0]
+
+
+@pytest.mark.parametrize(
+    ("boot", "facts"),
+    [
+        ("local", {"fabric": "RoCE v2", "gid": "1", "announce": "immediate"}),
+        ("iwarp", {"fabric": "iWARP", "announce": "send"}),
+    ],
+)
+def test_probe_describes_each_device(scene, boot, facts):
+    verbs = json.loads(scene(boot, "probe").stdout)["components"][1]
+    assert verbs["usable"]
+    assert [device["address"] for device in verbs["devices"]] == ["10.77.0.1", "10.77.1.1"]
+    assert facts.items() <= verbs["devices"][0].items()
+
+
+@pytest.mark.parametrize(
+    ("boot", "title"),
+    [("local", "three_ranks"), ("local", "uncached"), ("iwarp", "suite"), ("iwarp", "four_ranks")]
+    + [("roce", title) for title in ("cm", "direct", "poll", "send")],
+)
+def test_the_suite_passes_on_both_rails(scene, boot, title):
+    device = "siw" if boot == "iwarp" else "rxe"
+    assert carriers(scene(boot, title)) == {f"verbs/{device}0", f"verbs/{device}1"}
+
+
+def packets(done):
+    """How many node0 sent on each rail, and then how many it received."""
+    assert done.status == 0, done.stderr
+    before, after = (line.split() for line in done.stdout.splitlines())
+    return [int(new) - int(old) for old, new in zip(before, after, strict=True)]
+
+
+def test_device_counters_show_both_rails_carrying_a_large_message(scene):
+    assert min(packets(scene("roce", "striped"))[:2]) > 4096 / 5  # 16 MiB is 4,096 packets.
+
+
+def test_a_small_message_is_one_request(scene):
+    received = sum(packets(scene("roce", "packets"))[2:])
+    print("packets per message:", received / 20000)
+    assert 1 <= received / 20000 < 1.2  # The rest acknowledge credits.
+
+
+def test_bench_compares_the_transports_between_nodes(scene):
+    transports = json.loads(scene("roce", "bench").stdout)["transports"]
+    assert [(each["name"], each["failed"]) for each in transports] == [
+        ("verbs", False),
+        ("tcp", False),
+    ]
+
+
+def test_a_setting_chooses_the_device(scene):
+    assert carriers(scene("local", "chosen")) == {"verbs/rxe1"}
+    assert "did you mean rxe1?" in only_line(scene("local", "misspelt"))
+
+
+def test_a_port_with_no_ip_address_connects_directly(scene):
+    assert carriers(scene("roce", "no_ip")) == {"verbs/rxe1"}
+
+
+def test_each_pair_takes_its_best_transport(scene):
+    assert {name.split("/")[0] for name in carriers(scene("roce", "default"))} == {"shm", "verbs"}
+    assert {name.split("/")[0] for name in carriers(scene("roce", "mixed"))} == {
+        "shm",
+        "verbs",
+        "tcp",
+    }
+
+
+def test_the_cluster_probe_folds_like_nodes(scene):
+    done = scene("roce", "cluster")
+    assert re.findall(r"^\d nodes?: .*", done.stdout, re.M) == [
+        "2 nodes: node0, node1",
+        "1 node: node2",
+    ]
+    assert done.status == 1 and "node2: verbs is required" in done.stderr
+
+
+def test_a_stranger_is_refused(scene):
+    done = scene("local", "stranger")
+    assert carriers(done) and "sum 1" in done.stdout
+    assert "RDMA_CM_EVENT_REJECTED" in done.stdout
+
+
+def test_a_quiet_peer_costs_at_most_64_kib(scene):
+    kibibytes = float(scene("local", "quiet_peer").stdout.split()[1])
+    print("KiB per quiet peer:", kibibytes)
+    assert 0 < kibibytes <= 64
+
+
+def test_a_tight_locked_memory_limit_warns_once_and_works(scene):
+    done = scene("local", "tight")
+    assert carriers(done)
+    assert re.search(r"warning: node0: .*limit is 4 MiB.*ulimit -l", only_line(done))
+
+
+@pytest.mark.parametrize(
+    ("title", "pattern"),
+    [
+        ("no_memory", r"limit is 64 KiB\. Fix: .*ulimit -l.*Using shm, tcp instead"),
+        ("one_down", r"port rxe1 is down\. Fix: .*Using shm, verbs, tcp"),
+        ("all_down", r"port rxe0 is down\. Fix: .*Using shm, tcp instead"),
+    ],
+)
+def test_broken_hardware_warns_once_per_job(scene, title, pattern):
+    done = scene("local", title)
+    assert done.status == 0
+    assert re.fullmatch(f"ingot: warning: node0: verbs: .*{pattern}", only_line(done))
+
+
+def test_the_warning_can_be_silenced_but_a_demand_cannot(scene):
+    assert scene("local", "hushed").stderr == ""
+    demanded = scene("local", "demanded")
+    assert demanded.status == 1 and "is down" in only_line(demanded)

@@ -1,0 +1,59 @@
+"""Builds with other flags."""
+
+import json
+import re
+
+import pytest
+from support import ROOT, bazel, run, succeed
+
+pytestmark = pytest.mark.usefixtures("ingot")  # Built first, before the flags change.
+
+
+@pytest.mark.parametrize(
+    ("flags", "text"),
+    [
+        (["--transports=shm,ib"], "'ib' is not valid; valid values: shm, tcp, verbs"),
+        (["--transports="], "valid values: shm, tcp, verbs"),
+        (["--threads=many"], "valid values: single, multiple"),
+        (["--verbs_providers=mlx9"], "valid values: all, bnxt_re"),
+        (["--verbs_providers=all,mlx5"], "'all' stands alone"),
+        (["--transports=shm", "--verbs_providers=mlx5"], "needs verbs in --transports"),
+    ],
+)
+def test_a_wrong_flag_fails_at_analysis(flags, text):
+    done = bazel("build", "--nobuild", "//:ingot", *flags)
+    assert done.returncode != 0
+    assert text in done.stderr
+
+
+def test_the_default_binary_is_static(ingot):
+    assert "no dynamic section" in succeed("readelf", "-d", ingot.ingot).stdout
+
+
+def test_only_the_chosen_providers_are_linked():
+    assert bazel("build", "//:ingot", "--verbs_providers=rxe,mlx5").returncode == 0
+    symbols = succeed("nm", ROOT / "bazel-bin/ingot").stdout
+    assert sorted(re.findall(r" verbs_provider_(\w+)$", symbols, re.M)) == ["mlx5", "rxe"]
+
+
+def test_a_transport_left_out_needs_no_package_and_leaves_no_symbol(tmp_path):
+    for module in succeed("pkg-config", "--list-package-names").stdout.split():
+        if module.startswith(("absl", "gtest", "gmock")):
+            (tmp_path / f"{module}.pc").symlink_to(
+                succeed("pkg-config", "--path", module).stdout.strip()
+            )
+    without_rdma_core = f"--repo_env=PKG_CONFIG_LIBDIR={tmp_path}"
+    refused = bazel("build", "--nobuild", "//:ingot", without_rdma_core)
+    assert "apt-get install pkg-config libibverbs-dev" in refused.stderr
+
+    flags = ["--transports=shm", "--threads=single", without_rdma_core]
+    built = bazel("build", "//:ingot", "//tools/examples:hello", *flags)
+    assert built.returncode == 0, built.stderr
+    binary = ROOT / "bazel-bin/ingot"
+    assert not re.search(r"ibv_|rdma_|ingot::(verbs|tcp)::", succeed("nm", "-C", binary).stdout)
+    report = json.loads(succeed(binary, "probe", "--json").stdout)
+    assert report["build"]["threads"] == "single"
+    assert [each["name"] for each in report["components"] if each["linked"]] == ["shm"]
+    job = [binary, "run", "-n", "2", ROOT / "bazel-bin/tools/examples/hello"]
+    assert succeed(*job).stdout.count("sum 1") == 2
+    assert "not linked" in run(*job, env={"INGOT_TRANSPORTS": "tcp"}).stderr
