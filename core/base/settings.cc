@@ -171,7 +171,7 @@ std::vector<Declaration> Declarations() {
       {"INGOT_VERBS_RING_SIZE",
        Number(&S::verbs_ring_size,
               {.least = 4096, .most = kMiB, .bytes = true, .power_of_two = true}),
-       "16 KiB", "The ring from one rank to another. Between two ranks the smaller value holds."},
+       "8 KiB", "The ring from one rank to another. Between two ranks the smaller value holds."},
       {"INGOT_VERBS_CACHE", Flag(&S::verbs_cache), "1",
        "Keep buffers registered between messages, where the kernel reports unmapping."},
       {"INGOT_CC", Text(&S::cc), "cc", "The compiler that mpicc runs."},

@@ -1,5 +1,7 @@
 #include "core/engine/matcher.h"
 
+#include "absl/hash/hash.h"
+
 namespace ingot {
 namespace {
 
@@ -44,6 +46,12 @@ auto* SearchRecent(Entries& recent, Matches matches, Index index) {
 }
 
 }  // namespace
+
+// Programs number their tags in runs. The map picks a place by the high bits and tells entries
+// apart by the low seven, so this keeps neighbouring tags in neighbouring memory.
+size_t EnvelopeHash::operator()(const Envelope& envelope) const {
+  return absl::HashOf(envelope.context, envelope.source, envelope.tag >> 3) ^ (envelope.tag & 7);
+}
 
 Request* PostedReceives::Search(Envelope message) {
   Request* found = nullptr;

@@ -13,6 +13,10 @@
 
 namespace ingot {
 
+struct EnvelopeHash {
+  size_t operator()(const Envelope& envelope) const;
+};
+
 class PostedReceives {
  public:
   void Add(Request* receive) {
@@ -36,7 +40,7 @@ class PostedReceives {
   Request* Search(Envelope message);
 
   RequestList recent_;
-  absl::flat_hash_map<Envelope, RequestList> index_;
+  absl::flat_hash_map<Envelope, RequestList, EnvelopeHash> index_;
   uint64_t indexed_ = 0;
   int wildcards_ = 0;  // In the index.
 };
@@ -64,7 +68,7 @@ class UnexpectedMessages {
     return message.links[kPattern];
   }
   template <int kPattern>
-  using Index = absl::flat_hash_map<Envelope, List<Message, LinksFor<kPattern>>>;
+  using Index = absl::flat_hash_map<Envelope, List<Message, LinksFor<kPattern>>, EnvelopeHash>;
 
   Message* Search(const Envelope& receive);
   template <class Visit>

@@ -9,7 +9,6 @@
 #pragma once
 
 #include <cstdint>
-#include <utility>
 
 #include "mpi.h"
 #include "transports/transport.h"
@@ -28,11 +27,6 @@ struct Envelope {
   bool Selects(const Envelope& message) const {
     return context == message.context && (source == message.source || source == MPI_ANY_SOURCE) &&
            (tag == message.tag || tag == MPI_ANY_TAG);
-  }
-
-  template <class Hash>
-  friend Hash AbslHashValue(Hash hash, const Envelope& e) {
-    return Hash::combine(std::move(hash), e.context, e.source, e.tag);
   }
 
   uint64_t context;

@@ -13,7 +13,7 @@ void Nap() { std::this_thread::sleep_for(std::chrono::milliseconds(50)); }
 
 // Every limit of a ring, record or protocol is within a header's length of one of these.
 std::vector<size_t> SizesAroundThresholds() {
-  std::vector<size_t> sizes = {0, 12287, 12288, 12289};
+  std::vector<size_t> sizes = {0, 6143, 6144, 6145};
   for (size_t power = 1; power <= (light ? 128U << 10 : 2U << 20); power *= 2) {
     for (const size_t below : {41, 40, 33, 32, 31, 25, 24, 23, 9, 8, 1, 0}) {
       if (power > below && (power <= 32768 || below <= 1)) sizes.push_back(power - below);

@@ -64,7 +64,9 @@ static void matching(void) {
   for (int posted = 0; posted < 2; posted++) {
     const double few = seconds_to_match(3000, posted);
     const double many = seconds_to_match(30000, posted);
-    if (rank == 0) printf("%s_ratio %.1f\n", posted ? "posted" : "unexpected", many / few);
+    if (rank == 0)
+      printf("%s_ratio %.1f (%.0f us against %.0f)\n", posted ? "posted" : "unexpected", many / few,
+             many * 1e6, few * 1e6);
   }
 }
 

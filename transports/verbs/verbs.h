@@ -23,7 +23,7 @@ class VerbsTransport final : private LaneOwner {
   static constexpr absl::string_view kName = "verbs";
   // Only a read's completion proves that the data is in place: between rails nothing is ordered.
   static constexpr BulkAbilities kBulk = {.reads = true, .writes = false};
-  static constexpr size_t kEagerLimit = 12288;
+  static constexpr size_t kEagerLimit = 6144;
 
   Component Open(TransportHost& host);
   std::string Address() const { return address_.Serialize(); }
