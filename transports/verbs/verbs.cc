@@ -130,7 +130,9 @@ void VerbsTransport::Complete(Lane& lane, const ibv_wc& completion) {
                                              " reports: " + ibv_wc_status_str(completion.status)));
   }
   if (completion.wr_id != 0) {
-    lane.retired = completion.wr_id;
+    // Soft-iWARP completes a read after later sends, and the count must not go back.
+    const auto count = static_cast<uint32_t>(completion.wr_id);
+    if (static_cast<int32_t>(count - lane.retired) > 0) lane.retired = count;
     if ((completion.wr_id & Lane::kReadTag) != 0) CompleteRead(lane);
     if (link.owes_credit) SendCredit(link);
     if (!link.reads.empty()) IssueReads(link);
