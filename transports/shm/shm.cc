@@ -47,24 +47,20 @@ void ShmTransport::Disarm() {
   }
 }
 
+template <class Copy>
+void ShmTransport::Move(ShmLink& link, const Transfer& transfer, Copy copy) {
+  const uint64_t remote = transfer.remote.address + transfer.remote_offset;
+  if (link.process != 0 && !copy(link.process, remote, transfer.local, transfer.bytes))
+    link.process = 0;
+  host_->finished.push_back({transfer.cookie, link.process != 0});
+}
+
 void ShmTransport::Read(Link* link, const Transfer& transfer) {
-  pid_t& process = Own(link).process;
-  if (process != 0 &&
-      !platform::ReadProcess(process, transfer.remote.address + transfer.remote_offset,
-                             transfer.local, transfer.bytes)) {
-    process = 0;
-  }
-  host_->finished.push_back({transfer.cookie, process != 0});
+  Move(Own(link), transfer, platform::ReadProcess);
 }
 
 void ShmTransport::Write(Link* link, const Transfer& transfer) {
-  pid_t& process = Own(link).process;
-  if (process != 0 &&
-      !platform::WriteProcess(process, transfer.remote.address + transfer.remote_offset,
-                              transfer.local, transfer.bytes)) {
-    process = 0;
-  }
-  host_->finished.push_back({transfer.cookie, process != 0});
+  Move(Own(link), transfer, platform::WriteProcess);
 }
 
 void ShmTransport::Break(ShmLink& link, absl::string_view cause) {

@@ -137,6 +137,8 @@ class ShmTransport : public WithoutRails {
   }
 
   std::byte* ReserveWithCredit(ShmLink& link, size_t bytes);
+  template <class Copy>
+  void Move(ShmLink& link, const Transfer& transfer, Copy copy);
   void Break(ShmLink& link, absl::string_view cause);
 
   // In connect.cc.

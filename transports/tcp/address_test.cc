@@ -38,7 +38,7 @@ TEST(Candidates, SkipOwnAddressesAndPreferSharedSubnets) {
   EXPECT_THAT(Tried(false), ElementsAre("fd00::6", "10.1.0.6", "192.168.9.9"));
 }
 
-TEST(Candidates, PreferLoopbackOnOneHost) { EXPECT_EQ(Tried(true).front(), "127.0.0.1"); }
+TEST(Candidates, StayOnLoopbackOnOneHost) { EXPECT_THAT(Tried(true), ElementsAre("127.0.0.1")); }
 
 TEST(ChooseInterfaces, ByNameOrSubnetInTheGivenOrder) {
   EXPECT_THAT(Chosen({{"eth1", "10.0.0.0/8"}}), ElementsAre("eth1", "eth0"));
