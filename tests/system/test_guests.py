@@ -14,6 +14,7 @@ LARGE = "$suite --gtest_filter=Memory.Sixteen*"
 SMALL = "$suite --gtest_filter=Transport.Wildcards*"  # 20,000 small messages to node0.
 ON = "$mpiexec --rsh $rsh -H"
 PAIR = f"{ON} node0,node1"
+STREAMS = "$suite --light --gtest_filter=Transport.Random* --gtest_repeat=30"
 VERBS = "INGOT_REPORT=1 INGOT_TRANSPORTS=verbs"
 NOBODY = "setpriv --inh-caps=-all --bounding-set=-all"  # Root with no right to lock memory.
 COUNTERS = "cat /sys/class/infiniband/*/ports/1/hw_counters/{sent_pkts,rcvd_pkts}"
@@ -60,6 +61,8 @@ BOOTS = {
         {
             "probe": "$ingot probe --json",
             "suite": f"{VERBS} {PAIR} {SUITE}",
+            # Reads among sends, which this device completes out of order.
+            "streams": f"{VERBS} {PAIR} {STREAMS}",
             "four_ranks": f"{VERBS} {ON} node0:2,node1:2 {COLLECTIVES}",
         },
     ),
@@ -124,6 +127,7 @@ def test_probe_describes_each_device(scene, boot, facts):
 @pytest.mark.parametrize(
     ("boot", "title"),
     [("local", "three_ranks"), ("local", "uncached"), ("iwarp", "suite"), ("iwarp", "four_ranks")]
+    + [("iwarp", "streams")]
     + [("roce", title) for title in ("cm", "direct", "poll", "send")],
 )
 def test_the_suite_passes_on_both_rails(scene, boot, title):
