@@ -95,6 +95,7 @@ void Type_get_contents_c(MPI_Datatype datatype, MPI_Count max_integers, MPI_Coun
   Fill(recipe.addresses, addresses, max_addresses, "addresses");
   Fill(recipe.counts, large_counts, max_large_counts, "large_counts");
   std::vector<MPI_Datatype> handles;
+  handles.reserve(recipe.types.size());
   for (const auto& type : recipe.types) handles.push_back(type->handle());
   Fill(handles, datatypes, max_datatypes, "datatypes");
   for (const auto& type : recipe.types) {

@@ -48,6 +48,7 @@ std::vector<std::string> PortableEnvironment() {
 
 std::vector<PmiServer::Rank> DescribeRanks(const Placement& placement) {
   std::vector<PmiServer::Rank> ranks;
+  ranks.reserve(placement.host_of_rank.size());
   for (const int host : placement.host_of_rank) {
     ranks.push_back({absl::StrCat("rank ", ranks.size(), " on ", placement.hosts[host]), host,
                      placement.program_of_rank[ranks.size()]});
