@@ -18,6 +18,7 @@
 #include "absl/strings/string_view.h"
 #include "core/base/component.h"
 #include "core/base/job.h"
+#include "core/base/memory_kind.h"
 
 namespace ingot {
 
@@ -141,6 +142,15 @@ concept Transport = requires(T t, TransportHost& host, Link* link, size_t bytes,
   { t.DeviceOf(0) } -> std::same_as<std::string>;
   { t.ReadsByRail() } -> std::same_as<std::vector<RailTraffic>>;
 };
+
+// A transport whose adapters can read an accelerator's memory, and read into it. Both calls are
+// otherwise like Expose and Read.
+template <class T>
+concept ReachesDevices =
+    requires(T t, Link* link, std::byte* data, Transfer transfer, DeviceMemory memory) {
+      { t.ExposeDevice(link, data, memory) } -> std::same_as<Exposure>;
+      t.ReadToDevice(link, transfer, memory);
+    };
 
 // Defaults for a transport that has no devices to choose between.
 struct WithoutRails {

@@ -7,15 +7,18 @@
 namespace ingot::accel {
 
 struct NoAccelerator {
+  static constexpr bool kLinked = false;
+
   static constexpr MemoryKind KindOf(const void*) { return MemoryKind::kHost; }
 
   static Component Probe() {
     return {.name = "cuda",
             .linked = false,
-            .problem = {"this version of Ingot has no CUDA support",
-                        "copy device data to host buffers around MPI calls"},
+            .problem = {"it is not linked into this build", "build with --cuda"},
             .absent = true};
   }
+  static Component Open(bool) { return Probe(); }
+  static bool Usable() { return false; }
 };
 
 }  // namespace ingot::accel

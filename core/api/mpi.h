@@ -1203,6 +1203,9 @@ INGOT_MPI_(int, Win_free, (MPI_Win* win));
 
 #undef INGOT_MPI_
 
+/* 1 if Ingot was built with --cuda and this node has a working GPU; else 0. */
+int MPIX_Query_cuda_support(void);
+
 #if defined(__GNUC__)
 #pragma GCC visibility pop
 #endif

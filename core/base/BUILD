@@ -6,6 +6,7 @@ package(default_visibility = ["//:internal"])
 library(
     name = "base",
     srcs = [
+        "failure.cc",
         "job.cc",
         "settings.cc",
         "text.cc",

@@ -8,6 +8,8 @@ struct BuildInfo {
   const char* transports;
   const char* threads;
   const char* verbs_providers;  // Empty without verbs.
+  bool cuda;
+  const char* libraries;  // What a program is linked with.
 };
 
 extern const BuildInfo kBuildInfo;

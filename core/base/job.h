@@ -11,7 +11,7 @@
 namespace ingot {
 
 // Changes whenever ranks of two builds could no longer understand each other.
-inline constexpr uint32_t kProtocolVersion = 0x1a607001;
+inline constexpr uint32_t kProtocolVersion = 0x1a607002;
 
 using Secret = std::array<uint8_t, 16>;
 
@@ -35,8 +35,9 @@ struct Job {
 
   int rank = 0;
   int size = 1;
-  int ranks_on_node = 1;  // As the launcher tells it: good for tuning, never for correctness.
-  bool crowded = false;   // The node's ranks outnumber its processors.
+  int ranks_on_node = 1;      // As the launcher tells it: good for tuning, never for correctness.
+  bool first_on_node = true;  // Likewise.
+  bool crowded = false;       // The node's ranks outnumber its processors.
   std::string host;
   uint64_t host_id = 0;  // The fingerprint of platform::HostIdentity.
   Secret secret{};

@@ -174,6 +174,10 @@ std::vector<Declaration> Declarations() {
        "8 KiB", "The ring from one rank to another. Between two ranks the smaller value holds."},
       {"INGOT_VERBS_CACHE", Flag(&S::verbs_cache), "1",
        "Keep buffers registered between messages, where the kernel reports unmapping."},
+      {"INGOT_CUDA_IPC", Flag(&S::cuda_ipc), "1",
+       "Copy straight between device buffers on one node, where the driver allows it."},
+      {"INGOT_CUDA_GPUDIRECT", Flag(&S::cuda_gpudirect), "1",
+       "Let RDMA adapters reach device buffers, where the driver allows it."},
       {"INGOT_CC", Text(&S::cc), "cc", "The compiler that mpicc runs."},
       {"INGOT_CXX", Text(&S::cxx), "c++", "The compiler that mpicxx runs."},
   };

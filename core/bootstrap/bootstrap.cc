@@ -77,7 +77,9 @@ void Bootstrap::LearnLayout() {
   nodes_ = NodeMap::Parse(launcher()->Get("PMI_process_mapping").value_or("")).value_or(NodeMap());
   job_.ranks_on_node = 0;
   for (int rank = 0; rank < job_.size; ++rank) {
-    if (nodes_.NodeOf(rank) == nodes_.NodeOf(job_.rank)) ++job_.ranks_on_node;
+    if (nodes_.NodeOf(rank) != nodes_.NodeOf(job_.rank)) continue;
+    ++job_.ranks_on_node;
+    job_.first_on_node &= rank >= job_.rank;
   }
   // Only the launcher knows how many processors there were before it bound this rank.
   const auto told = launcher()->greeting().Number("crowded");

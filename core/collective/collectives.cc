@@ -129,7 +129,7 @@ void AllgatherPacked(Schedule& schedule, const Buffer& mine, const Buffer& whole
   const Communicator& comm = schedule.comm();
   if (!comm.inter()) {
     const Buffer own = blocks.Block(whole, comm.rank);
-    if (!mine.contiguous() || mine.data() != own.address) schedule.Copy(mine, own);
+    if (!mine.dense() || mine.data() != own.address) schedule.Copy(mine, own);
     return AllgatherBlocks(Team(schedule), whole, blocks);
   }
   for (int rank = 0; comm.rank == 0 && rank < comm.remote->size(); ++rank)
@@ -189,10 +189,9 @@ void PlanScatterv(Schedule& schedule, Blocks all, const Buffer& mine, int root) 
 
 void PlanAllgather(Schedule& schedule, const Buffer& mine, const Buffer& all) {
   const int64_t bytes = all.bytes();
-  const Buffer whole =
-      all.contiguous() ? Buffer::OfBytes(all.data(), bytes) : schedule.TemporaryBytes(bytes);
+  const Buffer whole = all.dense() ? all.Flat() : schedule.TemporaryBytes(bytes, all);
   AllgatherPacked(schedule, mine, whole, Partition::Even(bytes, schedule.comm().remote->size()));
-  if (!all.contiguous()) schedule.Copy(whole, all);
+  if (!all.dense()) schedule.Copy(whole, all);
 }
 
 void PlanAllgatherv(Schedule& schedule, const Buffer& mine, Blocks all) {
@@ -203,8 +202,9 @@ void PlanAllgatherv(Schedule& schedule, const Buffer& mine, Blocks all) {
   bool direct = true;
   for (int rank = 0; rank < ranks; ++rank) {
     const Buffer block = all(rank);
-    direct &= block.bytes() == 0 ||
-              (block.contiguous() && block.data() == blocks.Block(whole, rank).address);
+    direct &=
+        block.bytes() == 0 || (block.dense() && block.data() == blocks.Block(whole, rank).address);
+    if (block.on_device()) whole.kind = block.kind;
   }
   if (!direct) whole = schedule.TemporaryBytes(blocks.total());
   AllgatherPacked(schedule, mine, whole, blocks);
@@ -258,6 +258,13 @@ void PlanReduce(Schedule& schedule, const Buffer& in, const Buffer& out, int roo
 
 void PlanAllreduce(Schedule& schedule, const Buffer& in, const Buffer& out) {
   if (schedule.comm().inter()) return PlanSwap(schedule, ReduceToLeader(schedule, in), out);
+  // One trip to the host and back, rather than one in each round.
+  if (out.on_device() && out.bytes() <= kLargestTreeBlock) {
+    const Buffer on_host = schedule.Temporary(out.count, *out.type);
+    schedule.Copy(in, on_host);
+    PlanAllreduce(schedule, on_host, on_host);
+    return schedule.Copy(on_host, out);
+  }
   if (!schedule.commutative() || !Levels::ApplyTo(schedule))
     return Allreduce(Team(schedule), in, out);
   const Levels levels(schedule, 0);

@@ -49,7 +49,7 @@ void ReduceScatterInOrder(const Team& team, const Buffer& in, const Buffer& work
   constexpr int kAtOnce = 32;
   Schedule& schedule = team.schedule;
   const Buffer own = blocks.Block(in, team.rank);
-  const Buffer all = schedule.Temporary(CheckedProduct(own.count, team.size), *own.type);
+  const Buffer all = schedule.Temporary(CheckedProduct(own.count, team.size), *own.type, own);
   const auto from = [&](int member) { return all.Slice(member * own.count, own.count); };
   schedule.Copy(own, from(team.rank));
   for (int distance = 1; distance < team.size; ++distance) {
@@ -133,8 +133,8 @@ void AllreduceByDoubling(const Team& team, const Buffer& in, const Buffer& out) 
 void ScanByChain(const Team& team, const Buffer& in, const Buffer& out, bool inclusive) {
   Schedule& schedule = team.schedule;
   const int64_t step = std::max<int64_t>(kScanSegment / in.type->size(), 1);
-  const Buffer arrival = schedule.Temporary(step, *in.type);
-  const Buffer onward = schedule.Temporary(step, *in.type);
+  const Buffer arrival = schedule.Temporary(step, *in.type, in);
+  const Buffer onward = schedule.Temporary(step, *in.type, in);
   for (int64_t first = 0; first < in.count; first += step) {
     const int64_t items = std::min(step, in.count - first);
     const Buffer before = arrival.Slice(0, items);

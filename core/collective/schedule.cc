@@ -71,8 +71,8 @@ void Schedule::Reduce(const Buffer& left, const Buffer& right, const Buffer& out
   if (detour) Copy(right, out);
 }
 
-Buffer Schedule::Temporary(int64_t count, const Datatype& type) {
-  return temporaries_.emplace_back(count, type).buffer();
+Buffer Schedule::Temporary(int64_t count, const Datatype& type, const Buffer& like) {
+  return temporaries_.emplace_back(count, type, like).buffer();
 }
 
 void Schedule::KeepArguments() {
@@ -89,6 +89,7 @@ void Schedule::Number() { tag_ = static_cast<int>(comm_->collectives++ & INT_MAX
 void Schedule::Start() {
   next_ = 0;
   done_ = truncated_ = false;
+  failure_ = Failure::kNone;
   Resume();
 }
 
@@ -100,13 +101,18 @@ void Schedule::RunToEnd() {
 }
 
 void Schedule::ThrowIfFailed() const {
+  ThrowIf(failure_);
   Require(!truncated_, MPI_ERR_TRUNCATE,
           "a rank sent more than its receiver expected; the ranks' counts or datatypes disagree");
 }
 
 void Schedule::Resume() {
   while (true) {
-    for (; in_use_ > 0; --in_use_) truncated_ |= requests_[in_use_ - 1].truncated();
+    for (; in_use_ > 0; --in_use_) {
+      const Request& request = requests_[in_use_ - 1];
+      truncated_ |= request.truncated();
+      if (request.failed()) failure_ = request.failure;
+    }
     done_ = next_ == steps_.size();
     if (done_) return;
     unfinished = 1;  // Keeps the engine from resuming this while it is still posting.
@@ -119,27 +125,31 @@ void Schedule::Resume() {
   }
 }
 
-void Schedule::Perform(const Step& step) {
-  Engine& engine = comm_->engine;
+void Schedule::Compute(const Step& step) {
   if (step.action == Step::kCopy) {
     truncated_ |= step.left.bytes() > step.target.bytes();
     return ingot::Copy(step.left, step.target);
   }
-  if (step.action == Step::kReduce) {
-    if (reduction_.user == nullptr) return reduction_.Apply(step.left, step.right, step.target);
-    const LibraryLock::Released released;
-    return reduction_.Apply(step.left, step.right, step.target);
-  }
+  if (reduction_.user == nullptr) return reduction_.Apply(step.left, step.right, step.target);
+  const LibraryLock::Released released;
+  reduction_.Apply(step.left, step.right, step.target);
+}
+
+void Schedule::Perform(const Step& step) {
+  if (step.action == Step::kCopy || step.action == Step::kReduce)
+    return Accelerator::kLinked ? Attempt(failure_, [&] { Compute(step); }) : Compute(step);
+  Engine& engine = comm_->engine;
   const bool sending = step.action == Step::kSend;
   const Envelope envelope{comm_->context | step.traffic, sending ? engine.job().rank : step.peer,
                           tag_};
-  if (sending && engine.TrySendNow(step.peer, envelope, step.target)) return;
+  if (sending && failure_ == Failure::kNone && engine.TrySendNow(step.peer, envelope, step.target))
+    return;
   Request& request = requests_[in_use_++];
   request.buffer = step.target;
   request.envelope = envelope;
   request.owner = this;
   ++unfinished;
-  sending ? engine.Send(step.peer, &request) : engine.Receive(&request);
+  sending ? engine.Send(step.peer, &request, failure_) : engine.Receive(&request);
 }
 
 }  // namespace ingot

@@ -42,9 +42,13 @@ class Schedule final : private Task {
   bool commutative() const { return reduction_.commutative(); }
 
   // These live as long as the plan.
-  Buffer Temporary(int64_t count, const Datatype& type);
-  Buffer TemporaryLike(const Buffer& buffer) { return Temporary(buffer.count, *buffer.type); }
-  Buffer TemporaryBytes(int64_t bytes) { return Temporary(bytes, Predefined(MPI_BYTE)); }
+  Buffer Temporary(int64_t count, const Datatype& type, const Buffer& like = {});
+  Buffer TemporaryLike(const Buffer& buffer) {
+    return Temporary(buffer.count, *buffer.type, buffer);
+  }
+  Buffer TemporaryBytes(int64_t bytes, const Buffer& like = {}) {
+    return Temporary(bytes, Predefined(MPI_BYTE), like);
+  }
   void Keep(const Object& object) { kept_.emplace_back(&object); }
   // For a plan that outlives its call, in which the program may free its types and operation.
   void KeepArguments();
@@ -80,6 +84,7 @@ class Schedule final : private Task {
   void RunToEnd();
   void Resume() override;
   void Perform(const Step& step);
+  void Compute(const Step& step);
 
   Communicator* comm_ = nullptr;
   Reduction reduction_;
@@ -94,6 +99,8 @@ class Schedule final : private Task {
   int tag_ = 0;
   bool done_ = true;
   bool truncated_ = false;
+  // After one, this rank sends it in place of data, so that no other ends with a wrong result.
+  Failure failure_ = Failure::kNone;
 };
 
 }  // namespace ingot

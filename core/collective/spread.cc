@@ -58,9 +58,8 @@ void Broadcast(const Team& team, const Buffer& buffer, int root) {
     return schedule.Fence();
   }
   // Scatter, then allgather. It is cut by bytes, as ranks may describe it by different types.
-  const bool direct = buffer.contiguous();
-  const Buffer whole =
-      direct ? Buffer::OfBytes(buffer.data(), bytes) : schedule.TemporaryBytes(bytes);
+  const bool direct = buffer.dense();
+  const Buffer whole = direct ? buffer.Flat() : schedule.TemporaryBytes(bytes, buffer);
   const Partition blocks = Partition::Even(bytes, team.size);
   if (team.rank == root) {
     if (!direct) schedule.Copy(buffer, whole);

@@ -1,4 +1,5 @@
 load("//platform/bazel:cc.bzl", "library", "unit_test")
+load("//platform/bazel:variants.bzl", "if_cuda")
 
 library(
     name = "datatype",
@@ -10,7 +11,7 @@ library(
         "layout.cc",
         "op.cc",
         "predefined.cc",
-    ],
+    ] + if_cuda(["on_device.cc"]),
     hdrs = glob(["*.h"]),
     # GCC 12 vectorises the reduction loops only with this cost model.
     copts = ["-ftree-vectorize"],

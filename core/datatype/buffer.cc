@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "core/datatype/on_device.h"
+
 namespace ingot {
 namespace {
 
@@ -41,14 +43,34 @@ struct Mover {
   std::byte* packed;
 };
 
+// Below this, a kernel's launch costs more than the trip to the host.
+constexpr int64_t kSmallestOnDevice = 16 << 10;
+
+template <class Memory>
+MemoryKind Allocate(Memory& memory, int64_t bytes, const Buffer& like) {
+  if constexpr (Accelerator::kLinked) {
+    if (like.on_device() && bytes >= kSmallestOnDevice)
+      memory = Memory(accel::Beside(like.first(), bytes));
+    if (memory != nullptr) return MemoryKind::kDevice;
+  }
+  memory.reset(new std::byte[bytes]);
+  return MemoryKind::kHost;
+}
+
 }  // namespace
 
 void PackScattered(Buffer from, int64_t offset, int64_t bytes, std::byte* to) {
+  if constexpr (Accelerator::kLinked) {
+    if (from.on_device()) return PackFromDevice(from, offset, bytes, to);
+  }
   Mover<true> mover{from, to};
   WalkRepeated(from.type->layout, from.type->extent, 0, offset, bytes, mover);
 }
 
 void UnpackScattered(const std::byte* from, int64_t offset, int64_t bytes, const Buffer& to) {
+  if constexpr (Accelerator::kLinked) {
+    if (to.on_device()) return UnpackToDevice(from, offset, bytes, to);
+  }
   Mover<false> mover{to, const_cast<std::byte*>(from)};
   WalkRepeated(to.type->layout, to.type->extent, 0, offset, bytes, mover);
 }
@@ -56,6 +78,9 @@ void UnpackScattered(const std::byte* from, int64_t offset, int64_t bytes, const
 void Copy(const Buffer& from, const Buffer& to) {
   if (from.address == to.address && from.type == to.type) return;
   const int64_t bytes = std::min(from.bytes(), to.bytes());
+  if constexpr (Accelerator::kLinked) {
+    if (bytes != 0 && (from.on_device() || to.on_device())) return CopyOnDevice(from, to, bytes);
+  }
   if (to.contiguous()) return Pack(from, 0, bytes, to.data());
   if (from.contiguous()) return Unpack(from.data(), 0, bytes, to);
   std::byte piece[8192];
@@ -66,7 +91,8 @@ void Copy(const Buffer& from, const Buffer& to) {
   }
 }
 
-Scratch::Scratch(int64_t count, const Datatype& type) : buffer_{nullptr, count, &type} {
+Scratch::Scratch(int64_t count, const Datatype& type, const Buffer& like)
+    : buffer_{nullptr, count, &type} {
   if (count == 0 || type.size() == 0) return;
   constexpr int64_t kAlignment = alignof(std::max_align_t);
   const int64_t last = CheckedProduct(count - 1, type.extent);
@@ -74,7 +100,7 @@ Scratch::Scratch(int64_t count, const Datatype& type) : buffer_{nullptr, count, 
   const int64_t item = type.true_extent + kAlignment;
   // The lowest byte keeps its alignment relative to the buffer's address.
   const int64_t lowest = (type.true_lower_bound + std::min<int64_t>(last, 0)) & -kAlignment;
-  memory_.reset(new std::byte[CheckedSum(std::abs(last), item + kAlignment)]);
+  buffer_.kind = Allocate(memory_, CheckedSum(std::abs(last), item + kAlignment), like);
   buffer_.address = memory_.get();
   buffer_.address = buffer_.At(-lowest);
 }

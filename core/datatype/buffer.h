@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "accel/device.h"
 #include "accel/selected.h"
 #include "core/base/bytes.h"
 #include "core/base/memory_kind.h"
@@ -16,18 +17,25 @@ struct Buffer {
   // A buffer of the program's, which may be on a device.
   static Buffer Of(const void* address, int64_t count, const Datatype& type) {
     return {static_cast<std::byte*>(const_cast<void*>(address)), count, &type,
-            Accelerator::KindOf(address)};
+            count != 0 ? Accelerator::KindOf(reinterpret_cast<const void*>(
+                             reinterpret_cast<uintptr_t>(address) + type.true_lower_bound))
+                       : MemoryKind::kHost};
   }
   static Buffer OfBytes(const void* address, int64_t bytes) {
     return {static_cast<std::byte*>(const_cast<void*>(address)), bytes, &Predefined(MPI_BYTE)};
   }
 
   int64_t bytes() const { return count * type->size(); }
-  // If so, its bytes start at data(), and the processor may copy them.
-  bool contiguous() const {
-    return (type->gapless || (count <= 1 && type->layout.dense())) && kind == MemoryKind::kHost;
-  }
+  bool on_device() const { return Accelerator::kLinked && kind != MemoryKind::kHost; }
+  // If so, its bytes start at data().
+  bool dense() const { return type->gapless || (count <= 1 && type->layout.dense()); }
+  // Dense, and the processor may copy it.
+  bool contiguous() const { return dense() && !on_device(); }
   std::byte* data() const { return At(type->layout.offset); }
+  // The lowest byte of its first item.
+  std::byte* first() const { return At(type->true_lower_bound); }
+  // A dense buffer as bytes.
+  Buffer Flat() const { return {data(), bytes(), &Predefined(MPI_BYTE), kind}; }
 
   Buffer Slice(int64_t first, int64_t items) const {
     return {At(first * type->extent), items, type, kind};
@@ -65,14 +73,15 @@ void UnpackScattered(const std::byte* from, int64_t offset, int64_t bytes, const
 // Copies as much of `from` as fits in `to`. They are the same buffer, or do not overlap.
 void Copy(const Buffer& from, const Buffer& to);
 
-// Uninitialised host memory for `count` items of a type, laid out as the type says.
+// Uninitialised memory for `count` items of a type, laid out as the type says. It is on the device
+// of `like` if that pays and there is room, and otherwise on the host.
 class Scratch {
  public:
-  Scratch(int64_t count, const Datatype& type);
+  Scratch(int64_t count, const Datatype& type, const Buffer& like = {});
   const Buffer& buffer() const { return buffer_; }
 
  private:
-  std::unique_ptr<std::byte[]> memory_;
+  std::conditional_t<Accelerator::kLinked, accel::Block, std::unique_ptr<std::byte[]>> memory_;
   Buffer buffer_;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <climits>
 
+#include "core/datatype/on_device.h"
+
 namespace ingot {
 namespace {
 
@@ -22,6 +24,10 @@ void CallUser(const UserOp& op, const Buffer& in, const Buffer& inout) {
 
 void Reduction::Apply(const Buffer& left, const Buffer& right, const Buffer& out) const {
   if (out.bytes() == 0) return;
+  if constexpr (Accelerator::kLinked) {
+    if (left.on_device() || right.on_device() || out.on_device())
+      return ReduceOnDevice(*this, left, right, out);
+  }
   if (user != nullptr) {
     Copy(right, out);
     return CallUser(*user, left, out);

@@ -27,6 +27,7 @@ struct Reduction {
 
   Kernel kernel = nullptr;
   const UserOp* user = nullptr;
+  MPI_Op op = MPI_OP_NULL;  // What the kernel does, for a device to do the same.
 };
 
 }  // namespace ingot

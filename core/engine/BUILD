@@ -1,4 +1,5 @@
 load("//platform/bazel:cc.bzl", "library", "unit_test")
+load("//platform/bazel:variants.bzl", "if_cuda")
 
 package(default_visibility = [
     "//core:__subpackages__",
@@ -40,8 +41,13 @@ library(
         "outbox.cc",
         "progress.cc",
         "rendezvous.cc",
-    ],
+    ] + if_cuda([
+        "device_paths.cc",
+        "relay.cc",
+        "relay.h",
+    ]),
     hdrs = [
+        "activity.h",
         "engine.h",
         "library_lock.h",
         "network.h",

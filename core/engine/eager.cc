@@ -7,9 +7,8 @@ namespace ingot {
   // What does not fit is dropped, and reported as truncation.
   const auto room = static_cast<uint64_t>(receive->buffer.bytes());
   if (receive->moved < room) {
-    Unpack(payload.data(), static_cast<int64_t>(receive->moved),
-           static_cast<int64_t>(std::min<uint64_t>(payload.size(), room - receive->moved)),
-           receive->buffer);
+    Deposit(*receive, payload.data(), receive->moved,
+            std::min<uint64_t>(payload.size(), room - receive->moved));
   }
   receive->moved += payload.size();
   if (receive->moved == receive->total) return Complete(receive);
@@ -109,7 +108,7 @@ void Engine::Keep(Message::Owner message) {
 
 void Engine::Receive(Request* receive, Message::Owner message) noexcept {
   Peer& peer = *message->peer;
-  receive->cancelled = false;
+  receive->Reset();
   if (message->offered) {
     Accept(peer, receive, Load<OfferRecord>(message->body()));
   } else {

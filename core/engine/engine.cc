@@ -130,6 +130,7 @@ void Engine::Report() {
   network_.transports.Each(network_.open_routes, [&](auto& transport, Route) {
     for (const RailTraffic& traffic : transport.ReadsByRail()) add(transport.kName, traffic);
   });
+  for (const auto& [path, traffic] : device_traffic_) lines["cuda/" + path] = traffic;
   for (const auto& [name, traffic] : lines) {
     Say(absl::StrCat("rank ", job().rank, ": ", name, " ", traffic.transfers, " messages ",
                      traffic.bytes, " bytes"));

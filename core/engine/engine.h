@@ -3,12 +3,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
 #include "absl/container/node_hash_map.h"
 #include "core/base/clock.h"
 #include "core/base/ref.h"
+#include "core/engine/activity.h"
 #include "core/engine/library_lock.h"
 #include "core/engine/matcher.h"
 #include "core/engine/network.h"
@@ -43,7 +45,7 @@ class Engine {
     Peer* peer = peers_[rank].get();
     const int64_t bytes = buffer.bytes();
     if (peer == nullptr || bytes > peer->quick_limit || !peer->sends.empty() ||
-        bytes + kMessageOverhead > peer->allowance) [[unlikely]] {
+        bytes + kMessageOverhead > peer->allowance || buffer.on_device()) [[unlikely]] {
       return false;
     }
     return network_.transports.With(
@@ -63,10 +65,11 @@ class Engine {
         });
   }
 
-  void Send(int rank, Request* send) noexcept;
+  // With a `failure`, the receive gets that in place of the data.
+  void Send(int rank, Request* send, Failure failure = Failure::kNone) noexcept;
 
   [[gnu::always_inline]] void Receive(Request* receive) noexcept {
-    receive->cancelled = false;
+    receive->Reset();
     Message* message = unexpected_.Find(receive->envelope);
     if (message == nullptr) return posted_.Add(receive);
     Receive(receive, unexpected_.Remove(message));
@@ -82,6 +85,16 @@ class Engine {
 
   // Takes a record as if a transport had brought it from that rank.
   void Deliver(int rank, Bytes record);
+
+  void Spawn(Activity activity) { ready_.push_back(activity.task); }
+  // `co_await` it to look again at something that no transport will announce.
+  auto NextPoll() {
+    struct Awaiter : std::suspend_always {
+      void await_suspend(Activity::Handle activity) const { tasks.push_back(&activity.promise()); }
+      std::vector<Task*>& tasks;
+    };
+    return Awaiter{{}, polling_};
+  }
 
   // Does what can be done now, for a call that must not wait.
   void Poll();
@@ -116,6 +129,8 @@ class Engine {
     // The part that this side has asked its transport to move.
     uint64_t bulk_offset = 0;
     uint64_t bulk_bytes = 0;
+    bool by_relay = false;  // It is in the hands of the paths for devices.
+    bool far_device = false;
   };
 
   Engine() = default;
@@ -140,6 +155,15 @@ class Engine {
     request->stage = Request::Stage::kDone;
     if (request->owner != nullptr && --request->owner->unfinished == 0)
       ready_.push_back(request->owner);
+  }
+
+  // Stores part of a message. A failure is the request's to report.
+  [[gnu::always_inline]] static void Deposit(Request& receive, const std::byte* from,
+                                             uint64_t offset, uint64_t bytes) {
+    const auto unpack = [&]() __attribute__((always_inline)) {
+      Unpack(from, static_cast<int64_t>(offset), static_cast<int64_t>(bytes), receive.buffer);
+    };
+    receive.buffer.on_device() ? Attempt(receive.failure, unpack) : unpack();
   }
 
   // eager.cc
@@ -175,6 +199,15 @@ class Engine {
   Rendezvous& Lookup(Peer& peer, uint64_t id, bool sending);
   void Account(uint64_t id, uint64_t bytes);
 
+  // device_paths.cc, in a build with an accelerator.
+  class Relay;
+  bool TrySendCopy(Peer& peer, Request& send);
+  Exposure ExposeOnDevice(Peer& peer, Request& send);
+  void AcceptOnDevice(Peer& peer, uint64_t id, const OfferRecord& offer);
+  void AfterReadOnDevice(uint64_t id, bool moved);
+  void OnRelay(Peer& peer, const ControlRecord& record);
+  void CountDeviceTraffic(const char* path, uint64_t bytes);
+
   static inline Engine* current_ = nullptr;
 
   std::vector<std::unique_ptr<Peer>> peers_;
@@ -184,12 +217,14 @@ class Engine {
   uint32_t polls_ = 0;
   std::vector<Peer*> backlog_;
   std::vector<Task*> ready_;
+  std::vector<Task*> polling_;
   Network network_;
 
   std::vector<Peer*> starved_;
   absl::node_hash_map<uint64_t, Rendezvous> rendezvous_;
   uint64_t next_id_ = 1;
   uint64_t contexts_ = 0;
+  std::map<std::string, RailTraffic> device_traffic_;  // By path.
   Clock::time_point last_tended_;
   bool leaving_ = false;  // Past this point a peer may close its connections.
 };

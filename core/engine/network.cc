@@ -28,7 +28,7 @@ Component NotLinked(absl::string_view name) {
   return missing;
 }
 
-// One component for each transport that `wanted` admits, and one for the accelerator.
+// One component for each transport that `wanted` admits.
 std::vector<Component> OpenComponents(Transports& transports, TransportHost& host,
                                       const Selection& wanted, uint32_t* open_routes) {
   std::vector<Component> components;
@@ -41,7 +41,6 @@ std::vector<Component> OpenComponents(Transports& transports, TransportHost& hos
       if (found.usable) *open_routes |= 1U << route;
     });
   }
-  components.push_back(Accelerator::Probe());
   return components;
 }
 
@@ -51,22 +50,26 @@ std::vector<Component> ProbeNode(const Settings& settings) {
   const Job job = LoneJob(settings);
   TransportHost host{job};
   uint32_t open_routes = 0;
-  return OpenComponents(*std::make_unique<Transports>(), host, {}, &open_routes);
+  std::vector<Component> components =
+      OpenComponents(*std::make_unique<Transports>(), host, {}, &open_routes);
+  components.push_back(Accelerator::Probe());
+  return components;
 }
 
 std::string Network::Card::Serialize() const {
-  return absl::StrCat(AsBytes(kProtocolVersion),
+  return absl::StrCat(AsBytes(kProtocolVersion), AsBytes(host_id),
                       JoinFields({host, JoinFields(warnings), JoinFields(addresses)}));
 }
 
 absl::StatusOr<Network::Card> Network::Card::Parse(absl::string_view bytes) {
   const bool same_protocol = Take<uint32_t>(bytes) == kProtocolVersion;
+  const uint64_t host_id = Take<uint64_t>(bytes).value_or(0);
   const auto fields = SplitFields(bytes);
   if (same_protocol && fields && fields->size() == 3) {
     const auto warnings = SplitFields((*fields)[1]);
     const auto addresses = SplitFields((*fields)[2]);
     if (warnings && addresses && addresses->size() % 2 == 0)
-      return Card{(*fields)[0], *warnings, *addresses};
+      return Card{(*fields)[0], host_id, *warnings, *addresses};
   }
   return absl::FailedPreconditionError(
       "it runs an incompatible version of Ingot; link every program of a job with the same one");
@@ -96,9 +99,15 @@ Network::Network()
 
 absl::Status Network::Open() {
   const Job& job = bootstrap.job();
-  const std::vector<Component> components =
+  // Starting a GPU's driver is slow, and only the warnings of a node's first rank are printed.
+  // It comes first, as it may fork.
+  const Component accelerator =
+      Accelerator::Open(job.first_on_node && job.settings.warn != Warn::kNone);
+  std::vector<Component> components =
       OpenComponents(transports, host, job.settings.transports, &open_routes);
+  components.push_back(accelerator);
   own_card_.host = job.host;
+  own_card_.host_id = job.host_id;
   transports.Each(open_routes, [&](auto& transport, Route) {
     own_card_.addresses.emplace_back(transport.kName);
     own_card_.addresses.push_back(transport.Address());
@@ -123,9 +132,10 @@ absl::Status Network::Judge(const std::vector<Component>& components) {
     }
     if (each.linked && !reason.empty() &&
         settings.warn >= (each.absent ? Warn::kAll : Warn::kBroken)) {
-      own_card_.warnings.push_back(absl::StrCat(each.name, ": ", reason, ". Fix: ", fix, ". Using ",
-                                                own_card_.TransportList(),
-                                                each.usable ? "" : " instead"));
+      own_card_.warnings.push_back(
+          absl::StrCat(each.name, ": ", reason, ". Fix: ", fix, ". Using ",
+                       each.name == "cuda" ? "host memory" : own_card_.TransportList(),
+                       each.usable ? "" : " instead"));
     }
   }
   return absl::OkStatus();
@@ -179,6 +189,12 @@ absl::StatusOr<Route> Network::RouteTo(int peer) {
   return absl::NotFoundError(absl::StrCat(
       "no transport joins them: this rank has ", own_card_.TransportList(), " and that one has ",
       card->TransportList(), "; check INGOT_TRANSPORTS and 'ingot probe'"));
+}
+
+bool Network::SharesHost(int peer) {
+  const auto [entry, is_new] = shares_host_.try_emplace(peer);
+  if (is_new) entry->second = CardOf(peer).value_or(Card()).host_id == own_card_.host_id;
+  return entry->second;
 }
 
 std::string Network::NameOf(int peer) {

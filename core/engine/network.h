@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "core/base/component.h"
 #include "core/bootstrap/bootstrap.h"
@@ -25,6 +26,8 @@ class Network {
   // The best transport that both ranks have and that joins them; both get the same answer.
   absl::StatusOr<Route> RouteTo(int peer);
 
+  bool SharesHost(int peer);
+
   // "rank 3 on node7".
   std::string NameOf(int peer);
 
@@ -42,6 +45,7 @@ class Network {
     std::string TransportList() const;
 
     std::string host;
+    uint64_t host_id = 0;
     std::vector<std::string> warnings;
     std::vector<std::string> addresses;  // Each transport's name, and then its address.
   };
@@ -51,6 +55,7 @@ class Network {
   void PrintWarnings();
 
   Card own_card_;
+  absl::flat_hash_map<int, bool> shares_host_;
   // A new peer's card is asked for several times in a row.
   int cached_rank_ = -1;
   Card cached_card_;

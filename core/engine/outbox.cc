@@ -79,7 +79,7 @@ class Engine::Outbox {
 
   bool SendEnvelope(Request& send) {
     const auto bytes = static_cast<int64_t>(send.total);
-    if (send.synchronous || bytes > peer_.eager_limit ||
+    if (send.synchronous || send.buffer.on_device() || send.failed() || bytes > peer_.eager_limit ||
         bytes + kMessageOverhead > peer_.allowance) {
       std::byte* record = transport_.Reserve(peer_.link, sizeof(OfferRecord));
       if (record == nullptr) return false;
@@ -99,9 +99,13 @@ class Engine::Outbox {
       Peer::Stream& stream = peer_.streams.front();
       const Buffer& buffer = engine_.Lookup(peer_, stream.send_id, true).request->buffer;
       while (stream.offset < stream.end) {
-        if (!Emit(DataRecord{Kind::kData, 0, stream.receive_id, stream.offset}, buffer,
-                  &stream.offset, stream.end))
-          return false;
+        try {
+          if (!Emit(DataRecord{Kind::kData, 0, stream.receive_id, stream.offset}, buffer,
+                    &stream.offset, stream.end))
+            return false;
+        } catch (const Error& error) {
+          engine_.Abort(1, error.message);  // A receiver that takes Data records cannot be told.
+        }
       }
       engine_.Account(stream.send_id, stream.end - stream.begin);
     }
@@ -126,12 +130,16 @@ void Engine::Control(Peer& peer, const ControlRecord& record) {
   if (peer.controls.size() == 1) Flush(peer);
 }
 
-void Engine::Send(int rank, Request* send) noexcept {
+void Engine::Send(int rank, Request* send, Failure failure) noexcept {
   Peer& peer = PeerFor(rank);
   send->peer = &peer;
   send->stage = Request::Stage::kQueued;
   send->cancelled = false;
   send->total = send->buffer.bytes();
+  if constexpr (Accelerator::kLinked) {
+    send->failure = failure;
+    if (send->buffer.on_device() && TrySendCopy(peer, *send)) return;
+  }
   send->moved = 0;
   peer.messages += 1;
   peer.bytes += send->total;

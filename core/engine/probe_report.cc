@@ -40,7 +40,8 @@ std::string DescribeBuild() {
   const absl::string_view providers = kBuildInfo.verbs_providers;
   return absl::StrCat("Ingot ", kBuildInfo.version, " (--transports=", kBuildInfo.transports,
                       " --threads=", kBuildInfo.threads,
-                      providers.empty() ? "" : " --verbs_providers=", providers, ")");
+                      providers.empty() ? "" : " --verbs_providers=", providers,
+                      kBuildInfo.cuda ? " --cuda" : "", ")");
 }
 
 std::vector<std::string> ProbeHeadings() { return {"COMPONENT", "LINKED", "USABLE", "DETAILS"}; }
@@ -80,7 +81,8 @@ std::string BuildJson() {
   return absl::StrCat("{\"version\": ", JsonString(kBuildInfo.version),
                       ", \"transports\": ", JsonList(kBuildInfo.transports),
                       ", \"threads\": ", JsonString(kBuildInfo.threads),
-                      ", \"verbs_providers\": ", JsonList(kBuildInfo.verbs_providers), "}");
+                      ", \"verbs_providers\": ", JsonList(kBuildInfo.verbs_providers),
+                      ", \"cuda\": ", TrueFalse(kBuildInfo.cuda), "}");
 }
 
 std::string ComponentsJson(const std::vector<Component>& components) {

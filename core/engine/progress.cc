@@ -29,7 +29,8 @@ constexpr milliseconds kLongestSleep(500);
 bool Engine::Progress() noexcept {
   bool happened = PollTransports();
   const TransportHost& host = network_.host;
-  if (!backlog_.empty() || !ready_.empty() || !host.finished.empty() || !host.broken.empty()) {
+  if (!backlog_.empty() || !ready_.empty() || !host.finished.empty() || !host.broken.empty() ||
+      (Accelerator::kLinked && !polling_.empty())) {
     happened |= DoChores();
   }
   if (++polls_ % (4 * kPollsPerClockReading) == 0 && Clock::now() - last_tended_ > kTendWhenBusy)
@@ -63,6 +64,11 @@ bool Engine::DoChores() {
     happened |= Flush(*peer);
   }
 
+  if (!polling_.empty()) {
+    if (job().crowded && ready_.empty()) sched_yield();
+    ready_.insert(ready_.end(), polling_.begin(), polling_.end());
+    polling_.clear();
+  }
   while (!ready_.empty()) {
     Task* task = ready_.back();
     ready_.pop_back();

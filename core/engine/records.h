@@ -4,6 +4,7 @@
 //   Large message:   Offer. Once it is matched, the receiver reads part or all of it and answers
 //                    Settled, and asks for the rest with Clear. The sender answers that with a
 //                    write and Written, or with Data records.
+//   On a device:     Offer. Unless it can read the data, the receiver answers Relay: see relay.h.
 //   Flow control:    Eager messages spend an allowance, which the receiver renews with Grant while
 //                    it has memory to spare. With none left, every message goes by Offer.
 #pragma once
@@ -45,6 +46,7 @@ enum class Kind : uint32_t {
   kGrant,
   kCancel,
   kCancelled,
+  kRelay,
 };
 
 struct EagerRecord {
@@ -61,8 +63,10 @@ struct MoreRecord {
 
 struct OfferRecord {
   Kind kind;
-  uint16_t contiguous;
-  uint16_t exposed;
+  uint8_t contiguous;
+  uint8_t exposed;
+  uint8_t relays;     // The sender has an accelerator linked, and so understands Relay.
+  uint8_t on_device;  // Its data is on a device, or it has only a failure to tell.
   Envelope envelope;
   uint64_t total;
   uint64_t send_id;
@@ -79,7 +83,8 @@ struct DataRecord {
 // Every other kind. Each uses the fields that it needs.
 struct ControlRecord {
   Kind kind;
-  uint32_t exposed;  // Clear: `region` is the receive buffer. Settled: the bytes were read.
+  uint32_t exposed;  // Clear: `region` is the receive buffer. Settled: the bytes were read. Relay:
+                     // a ticket follows.
   uint64_t send_id;
   uint64_t receive_id;
   uint64_t offset;

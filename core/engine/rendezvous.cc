@@ -17,13 +17,23 @@ OfferRecord Engine::MakeOffer(Peer& peer, Request* send) {
   send->number = next_id_++;
   Rendezvous& state =
       rendezvous_[send->number] = {.request = send, .sending = true, .remaining = send->total};
-  const bool contiguous = send->total >= kSmallestBulk && send->buffer.contiguous();
+  const bool contiguous =
+      send->total >= kSmallestBulk && send->buffer.contiguous() && !send->failed();
   network_.transports.With(peer.route, [&](auto& transport) {
     if (contiguous && transport.kBulk.reads)
       state.exposure = transport.Expose(peer.link, send->buffer.data(), send->total);
   });
-  return {Kind::kOffer,         contiguous,  state.exposure.handle != nullptr,
-          send->envelope,       send->total, send->number,
+  if constexpr (Accelerator::kLinked) {
+    if (send->buffer.on_device()) state.exposure = ExposeOnDevice(peer, *send);
+  }
+  return {Kind::kOffer,
+          contiguous,
+          state.exposure.handle != nullptr,
+          Accelerator::kLinked,
+          send->buffer.on_device() || send->failed(),
+          send->envelope,
+          send->total,
+          send->number,
           state.exposure.region};
 }
 
@@ -53,6 +63,10 @@ void Engine::Accept(Peer& peer, Request* receive, const OfferRecord& offer) {
   }
 
   Link* link = LinkOf(peer);
+  if constexpr (Accelerator::kLinked) {
+    if (offer.relays != 0 && (offer.on_device != 0 || receive->buffer.on_device()))
+      return AcceptOnDevice(peer, id, offer);
+  }
   network_.transports.With(peer.route, [&](auto& transport) {
     const bool direct = offer.contiguous != 0 && receive->buffer.contiguous();
     const bool reads = direct && transport.kBulk.reads && offer.exposed != 0;
@@ -104,6 +118,9 @@ void Engine::OnControl(Peer& peer, const ControlRecord& record) {
       Account(record.send_id, state.remaining);
       break;
     }
+    case Kind::kRelay:
+      if constexpr (Accelerator::kLinked) return OnRelay(peer, record);
+      [[fallthrough]];
     default:
       Expect(false, peer);
   }
@@ -115,6 +132,7 @@ void Engine::OnClear(Peer& peer, const ControlRecord& clear) {
   const Request& send = *state.request;
   Expect(clear.offset <= send.total && clear.bytes <= send.total - clear.offset && clear.bytes != 0,
          peer);
+  if (send.failed()) Abort(1, Recall(send.failure).message);
   if (clear.exposed == 0 || !send.buffer.contiguous() || state.bulk_bytes != 0) {
     peer.streams.push_back(
         {clear.send_id, clear.receive_id, clear.offset, clear.offset, clear.offset + clear.bytes});
@@ -134,11 +152,11 @@ void Engine::OnData(Peer& peer, Bytes record) {
   Expect(record.size() >= sizeof(DataRecord), peer);
   const auto header = Load<DataRecord>(record.data());
   const Bytes payload = record.subspan(sizeof header);
-  const Request& receive = *Lookup(peer, header.receive_id, false).request;
+  Request& receive = *Lookup(peer, header.receive_id, false).request;
   Expect(
       header.offset <= receive.received() && payload.size() <= receive.received() - header.offset,
       peer);
-  Unpack(payload.data(), static_cast<int64_t>(header.offset), std::ssize(payload), receive.buffer);
+  Deposit(receive, payload.data(), header.offset, payload.size());
   Account(header.receive_id, payload.size());
   if (!peer.leaving.empty()) Flush(peer);
 }
@@ -149,6 +167,10 @@ void Engine::OnBulkFinished(uint64_t id, bool moved) {
   if (found == rendezvous_.end()) Abort(1, "a peer settled a message whose data was still moving");
   const Rendezvous state = found->second;
   Peer& peer = *state.request->peer;
+  if constexpr (Accelerator::kLinked) {
+    if (state.by_relay) AfterReadOnDevice(id, moved);
+    if (state.by_relay && !moved) return;
+  }
   if (state.sending && moved) {
     peer.controls.push_back(
         {.kind = Kind::kWritten, .receive_id = state.remote_id, .bytes = state.bulk_bytes});
@@ -166,7 +188,7 @@ void Engine::OnBulkFinished(uint64_t id, bool moved) {
 Engine::Rendezvous& Engine::Lookup(Peer& peer, uint64_t id, bool sending) {
   const auto found = rendezvous_.find(id);
   Expect(found != rendezvous_.end() && found->second.sending == sending &&
-             found->second.request->peer == &peer,
+             found->second.request->peer == &peer && !found->second.by_relay,
          peer);
   return found->second;
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "core/base/failure.h"
 #include "core/base/list.h"
 #include "core/datatype/buffer.h"
 #include "core/engine/records.h"
@@ -28,6 +29,16 @@ struct Request {
   enum class Stage : uint8_t { kPosted, kIndexed, kQueued, kOffered, kMoving, kDone };
 
   bool done() const { return stage == Stage::kDone; }
+  // Forgets how it last ended.
+  void Reset() {
+    cancelled = false;
+    if constexpr (Accelerator::kLinked) failure = Failure::kNone;
+  }
+  // Only a device can fail one request and leave the job running.
+  bool failed() const { return Accelerator::kLinked && failure != Failure::kNone; }
+  void ThrowIfFailed() const {
+    if (failed()) ThrowIf(failure);
+  }
   // For a receive that is done.
   uint64_t received() const { return std::min<uint64_t>(total, buffer.bytes()); }
   bool truncated() const { return total > static_cast<uint64_t>(buffer.bytes()); }
@@ -39,6 +50,7 @@ struct Request {
 
   bool cancelled = false;
   Stage stage = Stage::kDone;
+  Failure failure = Failure::kNone;
   uint64_t total;   // The size of the message.
   uint64_t moved;   // Of an eager message.
   uint64_t number;  // Its order while it is indexed; later the id of its rendezvous.

@@ -178,6 +178,8 @@ Reduction ReductionOf(MPI_Op op, const Datatype& type);
 // Empty for MPI_INFO_NULL.
 const Hints& HintsOf(MPI_Info info);
 MPI_Info IssueInfo(Hints hints);
+// For the hints in use on an object: adds the kinds of memory that its calls take.
+MPI_Info IssueUsedInfo(Hints hints);
 
 // Stores at most `capacity` characters, the final null included, and returns how many precede it.
 int CopyString(const std::string& text, char* out, int capacity, const char* name);

@@ -88,7 +88,10 @@ inline Buffer WholeOf(const void* address, int64_t count, MPI_Datatype type, int
 inline auto VariedBlocks(const void* address, Counts counts, Displacements displacements,
                          MPI_Datatype type, const BufferNames& names) {
   return [=](int i) {
-    return BufferOf(address, counts[i], type, names).Slice(displacements[i], counts[i]);
+    const Buffer block =
+        BufferOf(address, counts[i], type, names).Slice(displacements[i], counts[i]);
+    // The displacement may lead into other memory than `address` is in.
+    return Buffer::Of(block.address, block.count, *block.type);
   };
 }
 

@@ -196,7 +196,7 @@ void Comm_set_info(MPI_Comm comm, MPI_Info info) { ApplyHints(CommOf(comm), info
 INGOT_EXPORT(Comm_set_info, 2);
 
 void Comm_get_info(MPI_Comm comm, MPI_Info* info_used) {
-  Need(info_used, "info_used") = IssueInfo(CommOf(comm).annotations.hints);
+  Need(info_used, "info_used") = IssueUsedInfo(CommOf(comm).annotations.hints);
 }
 INGOT_EXPORT(Comm_get_info, 2);
 

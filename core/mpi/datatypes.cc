@@ -21,14 +21,14 @@ const Datatype::Recipe& NarrowRecipe(MPI_Datatype datatype) {
 }
 
 // The part of a packed buffer that `buffer` takes, from `position`, which is then advanced.
-std::byte* Advance(const Buffer& buffer, const void* packed, int64_t size, CountOut position) {
+Buffer Advance(const Buffer& buffer, const void* packed, int64_t size, CountOut position) {
   const int64_t at = position.Get("position");
   Require(at >= 0 && size >= 0, MPI_ERR_ARG, "position is ", at, " in a buffer of ", size);
   Require(buffer.bytes() <= size - at, MPI_ERR_TRUNCATE, "the data has ", buffer.bytes(),
           " bytes, but the packed buffer has ", size - at, " left");
   Require(packed != nullptr || buffer.bytes() == 0, MPI_ERR_BUFFER, "the packed buffer is NULL");
   position.Set(at + buffer.bytes(), "position");
-  return Buffer::OfBytes(packed, size).At(at);
+  return Buffer::Of(Buffer::OfBytes(packed, size).At(at), buffer.bytes(), Predefined(MPI_BYTE));
 }
 
 }  // namespace
@@ -160,7 +160,7 @@ void Pack(const void* inbuf, Count incount, MPI_Datatype datatype, void* outbuf,
           CountOut position, MPI_Comm comm) {
   CommOf(comm);
   const Buffer in = BufferOf(inbuf, incount, datatype, {"inbuf", "incount", "datatype"});
-  ingot::Pack(in, 0, in.bytes(), Advance(in, outbuf, outsize, position));
+  Copy(in, Advance(in, outbuf, outsize, position));
 }
 INGOT_EXPORT_SIZED(Pack, 7);
 
@@ -168,7 +168,7 @@ void Unpack(const void* inbuf, Count insize, CountOut position, void* outbuf, Co
             MPI_Datatype datatype, MPI_Comm comm) {
   CommOf(comm);
   const Buffer out = BufferOf(outbuf, outcount, datatype, {"outbuf", "outcount", "datatype"});
-  ingot::Unpack(Advance(out, inbuf, insize, position), 0, out.bytes(), out);
+  Copy(Advance(out, inbuf, insize, position), out);
 }
 INGOT_EXPORT_SIZED(Unpack, 7);
 

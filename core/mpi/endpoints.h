@@ -28,7 +28,7 @@ struct Outbound {
     send.buffer = {buffer.address, buffer.count, buffer.type, buffer.kind};
     send.envelope = envelope.ByField();
     send.synchronous = synchronous;
-    send.cancelled = false;
+    send.Reset();
     if (peer >= 0) comm.engine.Send(peer, &send);
   }
 
@@ -62,7 +62,7 @@ struct Inbound {
   static void FromNobody(Request& receive) {
     receive.envelope = {0, MPI_PROC_NULL, MPI_ANY_TAG};
     receive.total = 0;
-    receive.cancelled = false;
+    receive.Reset();
   }
 
   Communicator& comm;

@@ -162,6 +162,8 @@ extern "C" double PMPI_Wtick() {
 }
 INGOT_TWIN(Wtick);
 
+extern "C" int MPIX_Query_cuda_support() { return Accelerator::Usable() ? 1 : 0; }
+
 // The standard leaves its meaning to profiling libraries.
 extern "C" int PMPI_Pcontrol(int /*level*/, ...) { return MPI_SUCCESS; }
 INGOT_TWIN(Pcontrol);

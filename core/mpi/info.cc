@@ -61,6 +61,12 @@ const Hints& HintsOf(MPI_Info info) {
 
 MPI_Info IssueInfo(Hints hints) { return Issue<MPI_Info>(Make<Info>(std::move(hints))); }
 
+MPI_Info IssueUsedInfo(Hints hints) {
+  hints.emplace_back("mpi_memory_alloc_kinds",
+                     Accelerator::Usable() ? "mpi,system,cuda" : "mpi,system");
+  return IssueInfo(std::move(hints));
+}
+
 void Info_create(MPI_Info* info) { Need(info, "info") = IssueInfo({}); }
 INGOT_EXPORT(Info_create, 1);
 

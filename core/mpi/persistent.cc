@@ -35,14 +35,12 @@ class RepeatedSend final : public Repeated<Outbound> {
   RepeatedSend(const Outbound& out, SendMode mode) : Repeated(out), mode_(mode) {}
 
   void Start() override {
-    request_.cancelled = false;
+    request_.Reset();
     if (mode_ == SendMode::kBuffered) return SendBuffered(endpoint_);
     if (mode_ == SendMode::kStandard && endpoint_.TryNow()) return;
     endpoint_.Start(request_, mode_ == SendMode::kSynchronous);
   }
-  void Finish(MPI_Status* status) override {
-    SetStatus(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, request_.cancelled);
-  }
+  void Finish(MPI_Status* status) override { FinishSend(request_, status); }
 
  private:
   SendMode mode_;

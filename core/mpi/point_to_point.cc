@@ -11,6 +11,7 @@ namespace {
   Request send;
   out.Start(send, synchronous);
   out.comm.engine.Wait(send);
+  send.ThrowIfFailed();
 }
 
 [[gnu::always_inline]] inline MPI_Request StartSend(const Outbound& out, bool synchronous) {
@@ -28,7 +29,8 @@ class Exchange final : public Operation {
   Exchange(Outbound out, const Inbound& in, bool replace)
       : engine_(in.comm.engine), types_{out.buffer.type, in.buffer.type} {
     if (replace) {
-      const Buffer& copy = copy_.emplace(out.buffer.bytes(), Predefined(MPI_BYTE)).buffer();
+      const Buffer& copy =
+          copy_.emplace(out.buffer.bytes(), Predefined(MPI_BYTE), out.buffer).buffer();
       Copy(std::exchange(out.buffer, copy), copy);
     }
     if (!out.TryNow()) out.Start(send_, false);
@@ -36,7 +38,10 @@ class Exchange final : public Operation {
   }
 
   bool done() override { return send_.done() && receive_.done(); }
-  void Finish(MPI_Status* status) override { FinishReceive(receive_, status); }
+  void Finish(MPI_Status* status) override {
+    FinishReceive(receive_, status);
+    send_.ThrowIfFailed();
+  }
   void Run(MPI_Status* status) {
     engine_.WaitUntil([this] { return done(); });
     Finish(status);

@@ -60,7 +60,7 @@ Reduction ReductionOf(MPI_Op op, const Datatype& type) {
   Require(kernel != nullptr, MPI_ERR_OP, "op does not apply to ",
           type.basic != nullptr ? type.basic->annotations.name.c_str()
                                 : "a datatype of mixed elements");
-  return {.kernel = kernel};
+  return {.kernel = kernel, .op = op};
 }
 
 void Reduce(Schedule& schedule, const void* sendbuf, void* recvbuf, Count count,

@@ -65,7 +65,7 @@ Engine& TheEngine() { return CommOf(MPI_COMM_WORLD).engine; }
 [[gnu::always_inline]] inline void Describe(UserRequest& request, MPI_Status* status) {
   if (request.operation != nullptr) return request.operation->Finish(status);
   if (request.receiving) return FinishReceive(request.message, status);
-  SetStatus(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, request.message.cancelled);
+  FinishSend(request.message, status);
 }
 
 [[gnu::always_inline]] inline void Retire(UserRequest& request, MPI_Request& handle) {

@@ -32,8 +32,14 @@ inline void SetNoProcessStatus(MPI_Status* status) {
 inline void FinishReceive(const Request& receive, MPI_Status* status) {
   SetStatus(status, receive.envelope.source, receive.envelope.tag,
             static_cast<int64_t>(receive.received()), receive.cancelled);
+  receive.ThrowIfFailed();
   if (receive.truncated()) [[unlikely]]
     FailTruncated(receive);
+}
+
+inline void FinishSend(const Request& send, MPI_Status* status) {
+  SetStatus(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, send.cancelled);
+  send.ThrowIfFailed();
 }
 
 // Anything but a plain send or receive.

@@ -19,12 +19,18 @@ string_list_flag(
 )
 
 bool_flag(
+    name = "cuda",
+    build_setting_default = False,
+)
+
+bool_flag(
     name = "sanitized",
     build_setting_default = False,
 )
 
 variant(
     name = "variant",
+    cuda = ":cuda",
     threads = ":threads",
     transports = ":transports",
     verbs_providers = ":verbs_providers",
@@ -43,6 +49,19 @@ variant(
 config_setting(
     name = "single_threaded",
     flag_values = {":threads": "single"},
+)
+
+config_setting(
+    name = "with_cuda",
+    flag_values = {":cuda": "True"},
+)
+
+config_setting(
+    name = "fully_static",
+    flag_values = {
+        ":cuda": "False",
+        ":sanitized": "False",
+    },
 )
 
 config_setting(

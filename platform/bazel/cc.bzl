@@ -19,17 +19,26 @@ ABSEIL = "@ingot_abseil//:library"
 
 GOOGLETEST = "@ingot_googletest//:library"
 
-# Sanitizer runtimes cannot be linked into a static binary.
-_STATIC = select({
-    "//platform/bazel:with_sanitizer": [],
-    "//conditions:default": ["fully_static_link"],
+# Neither a sanitizer's runtime nor the CUDA driver can live in a static binary.
+STATIC = select({
+    "@ingot//platform/bazel:fully_static": ["fully_static_link"],
+    "//conditions:default": [],
+})
+
+# With CUDA, only the C library stays dynamic.
+ONLY_LIBC = select({
+    "@ingot//platform/bazel:with_cuda": ["-static-libgcc", "-l:libstdc++.a", "-Wl,--as-needed"],
+    "//conditions:default": [],
 })
 
 def library(name, copts = [], **kwargs):
     cc_library(name = name, copts = _COPTS + copts, linkstatic = True, **kwargs)
 
 def static_binary(name, **kwargs):
-    cc_binary(name = name, copts = _COPTS, features = _STATIC, **kwargs)
+    cc_binary(name = name, copts = _COPTS, features = STATIC, linkopts = ONLY_LIBC, **kwargs)
+
+def shared_library(name, **kwargs):
+    cc_binary(name = name, copts = _COPTS, linkshared = True, **kwargs)
 
 def test_binary(name, deps = [], **kwargs):
     """A GoogleTest program with its own main(), which another test starts."""

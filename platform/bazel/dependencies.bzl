@@ -1,5 +1,6 @@
 """Declares Ingot's dependencies, all taken from the build machine: nothing is downloaded."""
 
+load(":cuda_toolkit.bzl", "cuda_toolkit")
 load(":system_library.bzl", "system_library")
 
 def _packaged_rules_impl(ctx):
@@ -112,3 +113,4 @@ def ingot_dependencies():
         modules = ["librdmacm", "libibverbs"],
         packages = "libibverbs-dev librdmacm-dev libnl-3-dev libnl-route-3-dev",
     )
+    cuda_toolkit(name = "ingot_cuda")

@@ -15,5 +15,6 @@ trap 'rm -rf "$work"' EXIT
 # objcopy cannot hide a unique symbol, but can once it is weak.
 "$nm" "$work/ingot.o" | awk '$2 == "u" { print $3 } END { print "none" }' >"$work/unique"
 "$objcopy" --weaken-symbols="$work/unique" "$work/ingot.o"
-"$objcopy" --wildcard --keep-global-symbol='MPI_*' --keep-global-symbol='PMPI_*' "$work/ingot.o"
+"$objcopy" --wildcard --keep-global-symbol='MPI_*' --keep-global-symbol='PMPI_*' \
+    --keep-global-symbol='MPIX_*' "$work/ingot.o"
 "$ar" rcsD "$output" "$work/ingot.o"

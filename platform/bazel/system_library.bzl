@@ -21,6 +21,10 @@ load("@ingot//platform/bazel:variants.bzl", "unavailable")
 unavailable(name = "library", message = {message}, visibility = ["//visibility:public"])
 """
 
+def declare_missing(ctx, message):
+    """Makes a repository whose library fails with the message, if it is ever needed."""
+    ctx.file("BUILD", _MISSING.format(message = repr(message)))
+
 def _ask(ctx, *arguments):
     result = ctx.execute(["pkg-config"] + list(arguments))
     return result.stdout.strip() if result.return_code == 0 else None
@@ -54,7 +58,7 @@ def _system_library_impl(ctx):
         message = "cannot find %s; run: apt-get install pkg-config %s" % (missing, ctx.attr.packages)
         if ctx.attr.alternative:
             message += "; or " + ctx.attr.alternative
-        ctx.file("BUILD", _MISSING.format(message = repr(message)))
+        declare_missing(ctx, message)
         return
     include = _ask(ctx, "--variable=includedir", ctx.attr.modules[0])
     for folder in ctx.attr.headers:

@@ -28,7 +28,7 @@ _VERBS_PROVIDERS = [
     "vmw_pvrdma",
 ]
 
-_VariantInfo = provider("The checked flags.", fields = ["providers", "threads", "transports"])
+_VariantInfo = provider("The checked flags.", fields = ["cuda", "providers", "threads", "transports"])
 
 def _checked(flag, values, valid):
     """Returns the values in the order of `valid`, so that equal variants build equal bytes."""
@@ -54,11 +54,16 @@ def _variant_impl(ctx):
             fail("--verbs_providers needs verbs in --transports; add it, or drop the flag; " +
                  "valid values of --transports: " + ", ".join(TRANSPORTS))
         providers = []
-    return [_VariantInfo(providers = providers, threads = threads, transports = transports)]
+    return [_VariantInfo(
+        cuda = ctx.attr.cuda[BuildSettingInfo].value,
+        providers = providers,
+        threads = threads,
+        transports = transports,
+    )]
 
 variant = rule(
     implementation = _variant_impl,
-    attrs = {name: attr.label() for name in ["threads", "transports", "verbs_providers"]},
+    attrs = {name: attr.label() for name in ["cuda", "threads", "transports", "verbs_providers"]},
 )
 
 _VARIANT = {"_variant": attr.label(default = "//platform/bazel:variant")}
@@ -78,6 +83,8 @@ def _variant_source_impl(ctx):
         template = ctx.file.template,
         output = ctx.outputs.out,
         substitutions = {
+            "@CUDA@": str(info.cuda).lower(),
+            "@LIBRARIES@": "-lingot -lstdc++ -lm -pthread" + (" -ldl" if info.cuda else ""),
             "@THREADS@": info.threads,
             "@TRANSPORTS@": ",".join(info.transports),
             "@VERBS_PROVIDERS@": ",".join(info.providers),
@@ -124,3 +131,7 @@ def for_each_linked(by_transport):
             "//conditions:default": [],
         })
     return chosen
+
+def if_cuda(value, otherwise = []):
+    """Selects by --cuda."""
+    return select({"//platform/bazel:with_cuda": value, "//conditions:default": otherwise})

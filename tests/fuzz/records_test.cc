@@ -28,7 +28,7 @@ std::vector<std::string> Conversation() {
   return {RecordOf(EagerRecord{Kind::kEager, 100, {0, 0, 1}}, 30),
           RecordOf(MoreRecord{Kind::kMore}, 70),
           RecordOf(EagerRecord{Kind::kEager, 20, {0, 0, 3}}, 20),
-          RecordOf(OfferRecord{Kind::kOffer, 0, 0, {0, 0, 2}, 50, 1}),
+          RecordOf(OfferRecord{Kind::kOffer, 0, 0, 0, 0, {0, 0, 2}, 50, 1}),
           RecordOf(DataRecord{Kind::kData, 0, 2, 10}, 30),
           RecordOf(ControlRecord{.kind = Kind::kWritten, .receive_id = 2, .bytes = 10}),
           RecordOf(ControlRecord{

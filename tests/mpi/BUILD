@@ -1,14 +1,23 @@
-load("//platform/bazel:cc.bzl", "test_binary")
+load("//platform/bazel:cc.bzl", "GOOGLETEST", "library", "test_binary")
 load(":suite.bzl", "suite_test")
+
+library(
+    name = "support",
+    testonly = True,
+    srcs = ["main.cc"],
+    hdrs = ["support.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        GOOGLETEST,
+        "//:mpi",
+    ],
+)
 
 # The MPI test program. It uses only mpi.h and the installed archive, as a user's program does.
 test_binary(
     name = "suite",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
-    deps = ["//:mpi"],
+    srcs = glob(["*_test.cc"]),
+    deps = [":support"],
 )
 
 # Verbs runs the same tests in guests: see //tests/system.

@@ -13,6 +13,10 @@ int main(int argc, char** argv) {
   if (strcmp(role, "early") == 0) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (strcmp(role, "cuda") == 0) {
+    printf("cuda %d\n", MPIX_Query_cuda_support());
+    return MPI_Finalize();
+  }
   if (strcmp(role, "all-bad-tag") == 0) MPI_Send(data, 1, MPI_INT, 0, -5, MPI_COMM_WORLD);
   if (strcmp(role, "old-style") == 0) {
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);

@@ -1,27 +1,67 @@
+import os
 import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support import ROOT, bazel, succeed
+from support import CACHE, ROOT, bazel, run, succeed
 
 
-@pytest.fixture(scope="session")
-def ingot(tmp_path_factory):
-    """An installation of the default build, and static programs that were built with it."""
-    prefix = tmp_path_factory.mktemp("prefix")
+def install(prefix, flags, built, link):
+    """Installs a variant, with copies of the `built` targets and programs that its mpicc made."""
     for arguments in (
-        ["build", "//tests/mpi:suite"],
-        ["run", "//:install", "--", "--prefix", prefix],
+        ["build", *flags, *built.values()],
+        ["run", *flags, "//:install", "--", "--prefix", prefix],
     ):
         done = bazel(*arguments)
         assert done.returncode == 0, done.stderr
     paths = {name: prefix / "bin" / name for name in ("ingot", "mpicc", "mpicxx", "mpiexec")}
-    paths["suite"] = shutil.copy(ROOT / "bazel-bin/tests/mpi/suite", prefix)
+    for name, target in built.items():
+        paths[name] = shutil.copy(ROOT / "bazel-bin" / target[2:].replace(":", "/"), prefix / name)
     for source in ("tools/examples/hello.c", "tests/system/actor.c", "tools/bench/scaling.c"):
         name = (ROOT / source).stem
         paths[name] = prefix / name
-        built = succeed(
-            paths["mpicc"], "-static", "-O2", "-Wall", "-Wextra", ROOT / source, "-o", paths[name]
+        compiled = succeed(
+            paths["mpicc"], *link, "-O2", "-Wall", "-Wextra", ROOT / source, "-o", paths[name]
         )
-        assert built.stderr == ""
+        assert compiled.stderr == ""
     return SimpleNamespace(prefix=prefix, **paths)
+
+
+@pytest.fixture(scope="session")
+def ingot(tmp_path_factory):
+    """The default build."""
+    return install(
+        tmp_path_factory.mktemp("prefix"), [], {"suite": "//tests/mpi:suite"}, ["-static"]
+    )
+
+
+def find_toolkit():
+    fetched = CACHE / "cuda"
+    for home in (os.environ.get("CUDA_HOME"), "/usr/local/cuda", fetched):
+        if home and any(Path(home).glob("**/include/cuda.h")):
+            return home
+    if not shutil.which("micromamba"):
+        pytest.skip(
+            "there is no cuda.h: set CUDA_HOME, or install micromamba so that it is fetched"
+        )
+    packages = ["cuda-cudart-dev", "cuda-driver-dev"]
+    got = run("micromamba", "create", "-yqp", fetched, "-c", "conda-forge", *packages, timeout=600)
+    if got.returncode != 0:
+        pytest.skip(f"there is no cuda.h, and micromamba could not fetch it: {got.stderr}")
+    return fetched
+
+
+@pytest.fixture(scope="session")
+def cuda(ingot, tmp_path_factory):
+    """The build with CUDA. `double` is the folder of the driver's test double."""
+    toolkit = find_toolkit()
+    prefix = tmp_path_factory.mktemp("cuda")
+    (prefix / "double").mkdir()
+    built = {
+        "device_suite": "//tests/cuda:suite",
+        "double/libcuda.so.1": "//tests/cuda/double:libcuda.so.1",
+    }
+    variant = install(prefix, ["--cuda", f"--repo_env=CUDA_HOME={toolkit}"], built, [])
+    variant.toolkit, variant.double = toolkit, prefix / "double"
+    return variant

@@ -1,6 +1,7 @@
 """Helpers for the tests that run the installed tools as a user would."""
 
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -43,6 +44,12 @@ def start(*command, env=None):
         stderr=subprocess.PIPE,
         text=True,
     )
+
+
+def carriers(done):
+    """The transports and rails that a job reports, once it is known to have passed."""
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return set(re.findall(r"^ingot: rank \d+: (\S+) \d+ messages", done.stderr, re.M))
 
 
 def bazel(*arguments):

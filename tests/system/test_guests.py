@@ -1,19 +1,13 @@
-"""Verbs on the kernel's real stack, in QEMU guests. Each boot runs a list of scenes."""
+"""Verbs on the kernel's real stack, in QEMU guests."""
 
 import json
 import re
-from functools import cache
-from types import SimpleNamespace
 
 import pytest
-from support import ROOT, need_programs, run, succeed, unpacked
+from guests import COLLECTIVES, LARGE, ON, PAIR, SUITE, only_line, scenes_of
+from support import carriers
 
-SUITE = "$suite --light --threads '--gtest_filter=Transport.*:Memory.*:Threads.*'"
-COLLECTIVES = "$suite --light '--gtest_filter=Collective.*:Communicator.*'"
-LARGE = "$suite --gtest_filter=Memory.Sixteen*"
 SMALL = "$suite --gtest_filter=Transport.Wildcards*"  # 20,000 small messages to node0.
-ON = "$mpiexec --rsh $rsh -H"
-PAIR = f"{ON} node0,node1"
 STREAMS = "$suite --light --gtest_filter=Transport.Random* --gtest_repeat=30"
 VERBS = "INGOT_REPORT=1 INGOT_TRANSPORTS=verbs"
 NOBODY = "setpriv --inh-caps=-all --bounding-set=-all"  # Root with no right to lock memory.
@@ -71,43 +65,7 @@ BOOTS = {
 
 @pytest.fixture(scope="module")
 def scene(ingot, tmp_path_factory):
-    need_programs("qemu-system-x86_64", "busybox", "ssh")
-    sshd = unpacked("openssh-server")
-
-    @cache
-    def boot(name):
-        options, scenes = BOOTS[name]
-        folder = tmp_path_factory.mktemp(name)
-        succeed("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "key")
-        for index, (title, command) in enumerate(scenes.items()):
-            (folder / f"{index:02}-{title}.scene").write_text(command)
-        variables = [f"{key}={value}" for key, value in vars(ingot).items()]
-        script = ["env", *variables, ROOT / "tests/system/in-guest", folder, sshd]
-        return run(
-            ROOT / "tests/rdma-vm", *options, "--timeout", "900", "--", *script, timeout=1500
-        )
-
-    def result(name, title):
-        done = boot(name)
-        found = re.search(
-            rf"^@@ \d+-{title}\n(.*?)^@@ stderr\n(.*?)^@@ status (\d+)", done.stdout, re.M | re.S
-        )
-        assert found, done.stdout[-2000:] + done.stderr[-4000:]
-        return SimpleNamespace(stdout=found[1], stderr=found[2], status=int(found[3]))
-
-    return result
-
-
-def carriers(done):
-    """The transports and rails that a job reports, once it is known to have passed."""
-    assert done.status == 0, done.stdout + done.stderr
-    return set(re.findall(r"^ingot: rank \d+: (\S+) \d+ messages", done.stderr, re.M))
-
-
-def only_line(done):
-    lines = [line for line in done.stderr.splitlines() if not line.endswith(" bytes")]
-    assert len(lines) == 1, done.stderr
-    return lines[0]
+    return scenes_of(ingot, BOOTS, tmp_path_factory)
 
 
 @pytest.mark.parametrize(
@@ -137,7 +95,7 @@ def test_the_suite_passes_on_both_rails(scene, boot, title):
 
 def packets(done):
     """How many node0 sent on each rail, and then how many it received."""
-    assert done.status == 0, done.stderr
+    assert done.returncode == 0, done.stderr
     before, after = (line.split() for line in done.stdout.splitlines())
     return [int(new) - int(old) for old, new in zip(before, after, strict=True)]
 
@@ -184,7 +142,7 @@ def test_the_cluster_probe_folds_like_nodes(scene):
         "2 nodes: node0, node1",
         "1 node: node2",
     ]
-    assert done.status == 1 and "node2: verbs is required" in done.stderr
+    assert done.returncode == 1 and "node2: verbs is required" in done.stderr
 
 
 def test_a_stranger_is_refused(scene):
@@ -215,11 +173,11 @@ def test_a_tight_locked_memory_limit_warns_once_and_works(scene):
 )
 def test_broken_hardware_warns_once_per_job(scene, title, pattern):
     done = scene("local", title)
-    assert done.status == 0
+    assert done.returncode == 0
     assert re.fullmatch(f"ingot: warning: node0: verbs: .*{pattern}", only_line(done))
 
 
 def test_the_warning_can_be_silenced_but_a_demand_cannot(scene):
     assert scene("local", "hushed").stderr == ""
     demanded = scene("local", "demanded")
-    assert demanded.status == 1 and "is down" in only_line(demanded)
+    assert demanded.returncode == 1 and "is down" in only_line(demanded)

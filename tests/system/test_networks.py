@@ -7,7 +7,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from support import (
+from support import carriers, (
     eventually,
     isolated,
     need_namespaces,
@@ -22,9 +22,7 @@ TRANSPORT_TESTS = "--gtest_filter=Transport.*"
 REPORT = {"INGOT_REPORT": "1"}
 
 
-def carriers(done):
-    assert done.returncode == 0, done.stdout + done.stderr
-    return set(re.findall(r"^ingot: rank \d+: (\S+) \d+ messages", done.stderr, re.M))
+
 
 
 @pytest.fixture

@@ -96,6 +96,7 @@ def test_the_archive_exports_just_the_header_with_weak_twins(ingot):
         r"^INGOT_MPI_\(\w+, (\w+)", (ingot.prefix / "include/mpi.h").read_text(), re.M
     )
     expected = {("W", f"MPI_{name}") for name in names} | {("T", f"PMPI_{name}") for name in names}
+    expected.add(("T", "MPIX_Query_cuda_support"))
     assert set(re.findall(r"^\w+ (\w) (\S+)$", symbols, re.M)) == expected
 
 

@@ -1,4 +1,5 @@
 load("//platform/bazel:cc.bzl", "library", "unit_test")
+load("//platform/bazel:variants.bzl", "if_cuda")
 
 library(
     name = "results",
@@ -11,13 +12,17 @@ library(
     name = "bench",
     srcs = [
         "bench.cc",
+        "device.h",
+        "duet.cc",
+        "duet.h",
         "measure.cc",
         "measure.h",
-    ],
+    ] + if_cuda(["device.cc"]),
     hdrs = ["bench.h"],
     visibility = ["//tools:__pkg__"],
     deps = [
         ":results",
+        "//accel",
         "//core/engine",
         "//core/mpi",
         "//tools/run",

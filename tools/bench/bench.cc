@@ -8,19 +8,23 @@
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
+#include "accel/selected.h"
 #include "core/base/text.h"
 #include "core/engine/network.h"
+#include "tools/bench/device.h"
 #include "tools/bench/measure.h"
 #include "tools/run/run.h"
 
 namespace ingot::bench {
 namespace {
 
-constexpr const char* kUsage = R"(usage: ingot bench [--json] [MPIEXEC OPTION...]
+constexpr const char* kUsage =
+    R"(usage: ingot bench [--json] [--memory host|cuda] [MPIEXEC OPTION...]
 Measures latency, bandwidth and message rate on each usable transport, side by side. By default
 it runs two ranks here; with a host list, one rank per slot. With more than two it measures
 pairs of them, and names the slow ones. Under 'srun --mpi=pmi2' it measures that job's own
-choice of transports.
+choice of transports. With --memory cuda it measures two ranks' device buffers at several sizes,
+beside a plain copy.
 
 Example: ingot bench --host node1,node2,node3
 )";
@@ -72,6 +76,7 @@ absl::StatusOr<std::vector<TransportResult>> MeasureEachTransport(std::vector<st
   const bool includes_here = std::ranges::count(placement->hosts, platform::HostName()) != 0;
   std::vector<TransportResult> results;
   for (const Component& each : ProbeNode(*settings)) {
+    if (each.name == "cuda") continue;
     const bool possible = includes_here ? each.usable : each.linked;
     const bool reaches = placement->hosts.size() == 1 || each.name != "shm";
     if (settings->transports.Demands(each.name) ||
@@ -83,6 +88,29 @@ absl::StatusOr<std::vector<TransportResult>> MeasureEachTransport(std::vector<st
   return results;
 }
 
+// Removes "--memory KIND" or "--memory=KIND", and returns the kind.
+std::string TakeMemoryKind(std::vector<std::string>& arguments) {
+  const auto found = std::ranges::find_if(arguments, [](const std::string& each) {
+    return each == "--memory" || each.starts_with("--memory=");
+  });
+  if (found == arguments.end()) return "host";
+  const bool apart = *found == "--memory" && found + 1 != arguments.end();
+  std::string kind = apart ? found[1] : found->substr(std::min(found->size(), sizeof "--memory"));
+  arguments.erase(found, found + (apart ? 2 : 1));
+  return kind;
+}
+
+int BenchDevices(std::vector<std::string> launch, bool json) {
+  if constexpr (Accelerator::kLinked) {
+    if (std::getenv("PMI_FD") != nullptr) return MeasureDevices(json);
+    launch.insert(launch.end(), {"-n", "2", platform::ExecutablePath(), "bench", "--memory=cuda"});
+    if (json) launch.emplace_back("--json");
+    return run::RunCommand(launch);
+  }
+  Say("--memory cuda: CUDA is not linked into this build; build with --cuda");
+  return 2;
+}
+
 }  // namespace
 
 int BenchCommand(std::span<const std::string> arguments) {
@@ -90,6 +118,12 @@ int BenchCommand(std::span<const std::string> arguments) {
   if (std::erase(rest, "--help") + std::erase(rest, "-h") != 0)
     return std::fputs(kUsage, stdout) < 0 ? 1 : 0;
   const bool json = std::erase(rest, "--json") != 0;
+  const std::string memory = TakeMemoryKind(rest);
+  if (memory == "cuda") return BenchDevices(std::move(rest), json);
+  if (memory != "host") {
+    Say("--memory: '" + memory + "' is not valid; valid values: host, cuda");
+    return 2;
+  }
   if (std::getenv("PMI_FD") != nullptr) {
     const bool as_rank = std::erase(rest, kAsRank) != 0;
     const char* chosen = std::getenv("INGOT_TRANSPORTS");

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
 #include "mpi.h"
+#include "tools/bench/duet.h"
 
 namespace ingot::bench {
 namespace {
@@ -27,63 +27,12 @@ std::vector<std::array<int, 2>> ChoosePairs(int size) {
   return pairs;
 }
 
-class Duet {
- public:
-  Duet(int peer, bool leads, double seconds) : peer_(peer), leads_(leads), seconds_(seconds) {}
-
-  std::array<double, 3> Measure() {
-    return {
-        SecondsPer([this] { RoundTrip(); }) / 2 * 1e6,
-        double{kLarge} * kLargeWindow / SecondsPer([this] { Stream(kLarge, kLargeWindow); }) / 1e9,
-        kSmallWindow / SecondsPer([this] { Stream(8, kSmallWindow); }) / 1e6};
-  }
-
- private:
-  // Sends `value` from one of the two to the other.
-  void Tell(void* value, int bytes, bool from_leader) const {
-    if (leads_ == from_leader) {
-      MPI_Send(value, bytes, MPI_BYTE, peer_, 0, MPI_COMM_WORLD);
-    } else {
-      MPI_Recv(value, bytes, MPI_BYTE, peer_, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    }
-  }
-
-  void RoundTrip() {
-    Tell(memory_.data(), 8, true);
-    Tell(memory_.data(), 8, false);
-  }
-
-  void Stream(int bytes, int window) {
-    std::array<MPI_Request, kSmallWindow> requests{};
-    for (int i = 0; i < window; ++i) {
-      char* message = &memory_[static_cast<size_t>(i) * bytes];
-      leads_ ? MPI_Isend(message, bytes, MPI_BYTE, peer_, 1, MPI_COMM_WORLD, &requests[i])
-             : MPI_Irecv(message, bytes, MPI_BYTE, peer_, 1, MPI_COMM_WORLD, &requests[i]);
-    }
-    MPI_Waitall(window, requests.data(), MPI_STATUSES_IGNORE);
-    Tell(nullptr, 0, false);
-  }
-
-  // Doubles the batch until it takes long enough to time, and returns the best of three such.
-  double SecondsPer(const std::function<void()>& step) const {
-    step();
-    double best = 1e9;
-    for (int steps = 1, timed = 0; timed < 3;) {
-      const double start = MPI_Wtime();
-      for (int i = 0; i < steps; ++i) step();
-      double took = MPI_Wtime() - start;
-      Tell(&took, sizeof took, true);
-      best = std::min(best, took >= seconds_ ? took / steps : best);
-      took >= seconds_ ? ++timed : steps *= 2;
-    }
-    return best;
-  }
-
-  int peer_;
-  bool leads_;
-  double seconds_;
-  std::vector<char> memory_ = std::vector<char>(size_t{kLarge} * kLargeWindow);
-};
+std::array<double, 3> MeasurePair(int peer, bool leads, double seconds) {
+  std::vector<std::byte> memory(size_t{kLarge} * kLargeWindow);
+  const Duet duet(peer, leads, seconds, memory.data());
+  return {duet.Latency(8) * 1e6, duet.Rate(kLarge, kLargeWindow) * kLarge / 1e9,
+          duet.Rate(8, kSmallWindow) / 1e6};
+}
 
 }  // namespace
 
@@ -111,7 +60,7 @@ std::optional<std::vector<PairResult>> MeasurePairs(const std::string& label) {
     }
     std::array<double, 3> figures{};
     if (rank == a || rank == b)
-      figures = Duet(a + b - rank, rank == a, pairs.size() == 1 ? 0.03 : 0.01).Measure();
+      figures = MeasurePair(a + b - rank, rank == a, pairs.size() == 1 ? 0.03 : 0.01);
     MPI_Bcast(figures.data(), figures.size(), MPI_DOUBLE, a, MPI_COMM_WORLD);
     if (rank == 0)
       results.push_back(

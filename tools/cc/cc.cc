@@ -77,12 +77,16 @@ int Compile(std::span<const std::string> given, std::string Settings::*which) {
   }
   const Words compiler = absl::StrSplit((*settings).*which, ' ', absl::SkipEmpty());
   const Words compile = {"-I" + include};
-  const Words link = {"-L" + lib, "-lingot", "-lstdc++", "-lm", "-pthread"};
+  const Words link = Words{"-L" + lib} + absl::StrSplit(kBuildInfo.libraries, ' ');
+  Words libraries;
+  for (const std::string& word : link) {
+    if (word.starts_with("-l")) libraries.push_back(word.substr(2));
+  }
   const std::map<std::string, Words> queries = {{"compile", compile},
                                                 {"link", link},
                                                 {"incdirs", {include}},
                                                 {"libdirs", {lib}},
-                                                {"libs", {"ingot", "stdc++", "m"}},
+                                                {"libs", libraries},
                                                 {"command", compiler},
                                                 {"version", {"Ingot", kBuildInfo.version}}};
 
@@ -103,7 +107,20 @@ int Compile(std::span<const std::string> given, std::string Settings::*which) {
     show |= asks;
   }
   const bool linking = Links(arguments) && (show || HasInput(arguments));
-  const Words command = compiler + compile + arguments + (linking ? link : Words());
+  Words command = compiler + compile + arguments + (linking ? link : Words());
+  if (linking && kBuildInfo.cuda) {
+    if (std::ranges::count(arguments, "-static") + std::ranges::count(arguments, "-static-pie") !=
+        0) {
+      Say("-static cannot be used with a --cuda build, as the CUDA driver exists only as a shared "
+          "library; leave it out, and the program needs only the C library");
+      return 2;
+    }
+    // A C program should not come to need the C++ library on every node.
+    if (which == &Settings::cc && std::ranges::count(arguments, "-lstdc++") == 0) {
+      std::ranges::replace(command, std::string("-lstdc++"), "-l:libstdc++.a");
+      command.emplace_back("-static-libgcc");
+    }
+  }
   if (show) return Print(command);
   run::Exec(command);
   Say(absl::StrCat(platform::ErrnoStatus("cannot run " + command[0]).message(),

@@ -16,6 +16,7 @@ library(
     srcs = [
         "bulk.cc",
         "cm_connector.cc",
+        "device_registrations.cc",
         "direct_connector.cc",
         "lane.cc",
         "links.cc",

@@ -10,11 +10,8 @@ namespace {
 constexpr uint64_t kSmallestChunk = 32 << 10;
 constexpr uint64_t kLargestChunk = 512 << 10;
 
-}  // namespace
-
-Exposure VerbsTransport::Expose(Link* link, std::byte* data, size_t bytes) {
-  const std::vector<Rail*>& rails = Own(link).rails;
-  Registration* registration = cache_.Acquire(data, bytes, false, rails);
+Exposure ExposureOf(const std::byte* data, Registration* registration,
+                    const std::vector<Rail*>& rails) {
   if (registration == nullptr) return {};
   Exposure exposure{{.address = reinterpret_cast<uintptr_t>(data)}, registration};
   for (size_t i = 0; i < rails.size(); ++i)
@@ -22,18 +19,37 @@ Exposure VerbsTransport::Expose(Link* link, std::byte* data, size_t bytes) {
   return exposure;
 }
 
+}  // namespace
+
+Exposure VerbsTransport::Expose(Link* link, std::byte* data, size_t bytes) {
+  return ExposureOf(data, cache_.Acquire(data, bytes, false, Own(link).rails), Own(link).rails);
+}
+
+Exposure VerbsTransport::ExposeDevice(Link* link, std::byte* data, const DeviceMemory& memory) {
+  return ExposureOf(data, device_registrations_.Acquire(memory, Own(link).rails), Own(link).rails);
+}
+
 void VerbsTransport::Read(Link* link, const Transfer& transfer) {
-  VerbsLink& own = Own(link);
-  Registration* registration = cache_.Acquire(transfer.local, transfer.bytes, true, own.rails);
+  StartRead(Own(link), transfer,
+            cache_.Acquire(transfer.local, transfer.bytes, true, Own(link).rails));
+}
+
+void VerbsTransport::ReadToDevice(Link* link, const Transfer& transfer,
+                                  const DeviceMemory& memory) {
+  StartRead(Own(link), transfer, device_registrations_.Acquire(memory, Own(link).rails));
+}
+
+void VerbsTransport::StartRead(VerbsLink& link, const Transfer& transfer,
+                               Registration* registration) {
   if (registration == nullptr) {
     host_->finished.push_back({transfer.cookie, false});
     return;
   }
-  own.reads.push_back({transfer, registration});
-  for (Lane& lane : own.lanes) {
+  link.reads.push_back({transfer, registration});
+  for (Lane& lane : link.lanes) {
     if (lane.state == Lane::State::kIdle && transfer.bytes > kSmallestChunk) Dial(lane);
   }
-  IssueReads(own);
+  IssueReads(link);
 }
 
 void VerbsTransport::IssueReads(VerbsLink& link) {

@@ -84,6 +84,12 @@ class PortOpener {
                                {"inline", FormatBytes(rail_.inline_bytes)},
                                {"announce", kAnnouncements[static_cast<int>(address.announce)]},
                                {"connect", address.cm_port != 0 ? "cm" : "direct"}});
+    if (kBuildInfo.cuda) {
+      // Only a device that takes dma-bufs gets as far as objecting to the descriptor.
+      const bool takes =
+          ibv_reg_dmabuf_mr(rail_.domain.get(), 0, 0, 0, -1, 0) == nullptr && errno == EBADF;
+      facts.emplace_back("dma-buf", takes ? "yes" : "no");
+    }
     return facts;
   }
 

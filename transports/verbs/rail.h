@@ -44,6 +44,12 @@ struct Rail {
   bool PostReceives(SharedQueues& queues, uint32_t count);
   ibv_qp_init_attr QueuePairAttributes(const SharedQueues& queues) const;
   ibv_ah_attr PathTo(const RailAddress& remote) const;
+  // For a buffer that is read, and read into. On iWARP the data of a read arrives as a remote
+  // write.
+  unsigned WritableAccess() const {
+    return IBV_ACCESS_REMOTE_READ | IBV_ACCESS_LOCAL_WRITE |
+           (address.fabric == Fabric::kIwarp ? IBV_ACCESS_REMOTE_WRITE : 0);
+  }
 
   std::string name;  // "mlx5_0", or "mlx5_0:2" on a device with several ports.
   uint8_t port = 0;

@@ -79,9 +79,7 @@ bool RegistrationCache::Register(Registration& registration, const Rail& rail, b
     return ibv_reg_mr(rail.domain.get(), reinterpret_cast<void*>(registration.pages.begin), bytes,
                       access);
   };
-  // On iWARP the data of a read arrives as a remote write.
-  const unsigned writable = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_LOCAL_WRITE |
-                            (rail.address.fabric == Fabric::kIwarp ? IBV_ACCESS_REMOTE_WRITE : 0);
+  const unsigned writable = rail.WritableAccess();
   ibv_mr* region = attempt(writable);
   while (region == nullptr && errno == ENOMEM && Evict()) region = attempt(writable);
   if (region == nullptr && !for_writing) {

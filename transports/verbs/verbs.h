@@ -11,6 +11,7 @@
 #include "platform/poller.h"
 #include "transports/transport.h"
 #include "transports/verbs/connector.h"
+#include "transports/verbs/device_registrations.h"
 #include "transports/verbs/lane.h"
 #include "transports/verbs/probe.h"
 #include "transports/verbs/registration_cache.h"
@@ -58,6 +59,8 @@ class VerbsTransport final : private LaneOwner {
     cache_.Release(static_cast<Registration*>(exposure.handle));
   }
   void Read(Link* link, const Transfer& transfer);
+  Exposure ExposeDevice(Link* link, std::byte* data, const DeviceMemory& memory);
+  void ReadToDevice(Link* link, const Transfer& transfer, const DeviceMemory& memory);
   void Write(Link*, const Transfer& transfer) {
     host_->finished.push_back({transfer.cookie, false});
   }
@@ -98,6 +101,7 @@ class VerbsTransport final : private LaneOwner {
   void Complete(Lane& lane, const ibv_wc& completion);
 
   // In bulk.cc.
+  void StartRead(VerbsLink& link, const Transfer& transfer, Registration* registration);
   void IssueReads(VerbsLink& link);
   void CompleteRead(Lane& lane);
 
@@ -119,6 +123,7 @@ class VerbsTransport final : private LaneOwner {
   CmConnector cm_{*this, ports_};
   std::list<DirectConnector> direct_;
   RegistrationCache cache_;
+  DeviceRegistrations device_registrations_;
   std::map<int, VerbsLink> links_;
   platform::Poller poller_;
   std::vector<Lane*> connecting_;

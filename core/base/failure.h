@@ -1,0 +1,34 @@
+// An error that happened in the background, in a form that fits in a request.
+#pragma once
+
+#include <cstdint>
+
+#include "core/base/error.h"
+
+namespace ingot {
+
+enum class Failure : uint16_t { kNone };
+
+// Equal errors share a number.
+Failure Remember(const Error& error);
+const Error& Recall(Failure failure);
+
+inline void ThrowIf(Failure failure) {
+  if (failure != Failure::kNone) [[unlikely]]
+    throw Error(Recall(failure));
+}
+
+// Runs `step`, unless there has been a failure, and keeps its own.
+template <class Step>
+void Attempt(Failure& failure, Step step) {
+  if (failure != Failure::kNone) return;
+  try {
+    step();
+  } catch (const Error& error) {
+    failure = Remember(error);
+  } catch (const std::bad_alloc&) {
+    failure = Remember({MPI_ERR_NO_MEM, "out of memory"});
+  }
+}
+
+}  // namespace ingot
