@@ -5,16 +5,18 @@ load("//platform/bazel:cc.bzl", "ABSEIL", "library")
 library(
     name = "platform",
     visibility = ["//:internal"],
-    deps = [
-        ":interface",
-        "//platform/linux",
-    ],
+    deps = [":interface"] + select({
+        "//platform/bazel:with_posix_layer": ["//platform/posix"],
+        "//conditions:default": ["//platform/linux"],
+    }),
 )
 
 library(
     name = "interface",
     srcs = [
+        "descriptor_passing.cc",
         "handles.cc",
+        "host.cc",
         "network.cc",
     ],
     hdrs = glob(["*.h"]),

@@ -73,6 +73,25 @@ absl::StatusOr<FdPair> MakeSocketPair() {
   return Own(fds);
 }
 
+UniqueFd NewSocket(int family) {
+  UniqueFd fd(socket(family, SOCK_STREAM, 0));
+  if (fd) {
+    SetCloseOnExec(fd.get());
+    SetNonBlocking(fd.get());
+  }
+  return fd;
+}
+
+absl::Status CommitMemory(int fd, size_t offset, size_t bytes) {
+  do {
+    errno =
+        bytes == 0 ? 0 : posix_fallocate(fd, static_cast<off_t>(offset), static_cast<off_t>(bytes));
+  } while (errno == EINTR);
+  // Other errors mean that the file system cannot promise.
+  if (errno != ENOSPC && errno != ENOMEM && errno != EFBIG) return absl::OkStatus();
+  return ErrnoStatus(absl::StrCat("cannot get ", bytes, " bytes of shared memory"));
+}
+
 void SetNonBlocking(int fd) { fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK); }
 
 void SetCloseOnExec(int fd) { fcntl(fd, F_SETFD, FD_CLOEXEC); }

@@ -65,6 +65,12 @@ using FdPair = std::pair<UniqueFd, UniqueFd>;
 absl::StatusOr<FdPair> MakePipe();
 absl::StatusOr<FdPair> MakeSocketPair();
 
+// A stream socket that does not block, and is closed on exec.
+UniqueFd NewSocket(int family);
+
+// Takes the pages of part of a shared-memory object now, so that touching them cannot fail.
+absl::Status CommitMemory(int fd, size_t offset, size_t bytes);
+
 void SetNonBlocking(int fd);
 void SetCloseOnExec(int fd);
 

@@ -1,4 +1,4 @@
-// Non-blocking sockets between the processes of one user on one machine. They leave no file.
+// Non-blocking sockets between the processes of one user on one machine.
 #pragma once
 
 #include <sys/types.h>

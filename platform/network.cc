@@ -49,6 +49,12 @@ std::optional<IpAddress> IpAddress::Parse(absl::string_view text) {
   return ip;
 }
 
+IpAddress IpAddress::From(const sockaddr* address) {
+  IpAddress ip = FromSocketAddress(address, address->sa_family);
+  ip.prefix = ip.version == 4 ? 32 : 128;
+  return ip;
+}
+
 bool IpAddress::Covers(const IpAddress& other) const {
   if (version == 0 || version != other.version) return false;
   for (int bit = 0; bit < std::min<int>(prefix, 128); ++bit) {

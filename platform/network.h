@@ -18,6 +18,8 @@ struct IpAddress {
   // An address, with or without "/PREFIX".
   static std::optional<IpAddress> Parse(absl::string_view text);
 
+  static IpAddress From(const sockaddr* address);
+
   // Whether `other` lies in this address's subnet.
   bool Covers(const IpAddress& other) const;
   bool SameAs(const IpAddress& other) const {

@@ -1,9 +1,8 @@
-// Watches many descriptors at a cost that follows the ready ones.
+// Watches many descriptors; on Linux, at a cost that follows the ready ones.
 #pragma once
 
 #include <poll.h>
 
-#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -27,10 +26,12 @@ class Poller {
   void AppendTo(std::vector<pollfd>& set) const;
 
  private:
-  static constexpr size_t kBatch = 64;
-
+  std::vector<void*> ready_;
+  // Where the kernel keeps the set.
   UniqueFd fd_;
-  std::array<void*, kBatch> ready_{};
+  // Where it does not.
+  std::vector<pollfd> watched_;
+  std::vector<void*> tokens_;
 };
 
 }  // namespace ingot::platform

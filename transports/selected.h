@@ -13,6 +13,9 @@
 #ifdef INGOT_WITH_VERBS
 #include "transports/verbs/verbs.h"
 #endif
+#ifdef INGOT_WITH_UDAPL
+#include "transports/udapl/udapl.h"
+#endif
 #ifdef INGOT_WITH_TCP
 #include "transports/tcp/tcp.h"
 #endif
@@ -53,6 +56,9 @@ using Transports = TransportList<
 #endif
 #ifdef INGOT_WITH_VERBS
     verbs::VerbsTransport,
+#endif
+#ifdef INGOT_WITH_UDAPL
+    udapl::UdaplTransport,
 #endif
 #ifdef INGOT_WITH_TCP
     tcp::TcpTransport,

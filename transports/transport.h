@@ -143,6 +143,11 @@ concept Transport = requires(T t, TransportHost& host, Link* link, size_t bytes,
   { t.ReadsByRail() } -> std::same_as<std::vector<RailTraffic>>;
 };
 
+// A transport that drives the same adapters as a better one, which it names. A job opens it only
+// where that one is unusable, or if INGOT_TRANSPORTS names it.
+template <class T>
+concept IsLayer = requires { std::remove_reference_t<T>::kLayerOver; };
+
 // A transport whose adapters can read an accelerator's memory, and read into it. Both calls are
 // otherwise like Expose and Read.
 template <class T>

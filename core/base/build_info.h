@@ -7,8 +7,9 @@ struct BuildInfo {
   const char* version;
   const char* transports;
   const char* threads;
-  const char* verbs_providers;  // Empty without verbs.
+  const char* verbs_providers;  // Empty without rdma-core.
   bool cuda;
+  const char* platform_layer;
   const char* libraries;  // What a program is linked with.
 };
 

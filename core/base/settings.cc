@@ -174,6 +174,8 @@ std::vector<Declaration> Declarations() {
        "8 KiB", "The ring from one rank to another. Between two ranks the smaller value holds."},
       {"INGOT_VERBS_CACHE", Flag(&S::verbs_cache), "1",
        "Keep buffers registered between messages, where the kernel reports unmapping."},
+      {"INGOT_UDAPL_ADAPTERS", List(&S::udapl_adapters), "",
+       "Entries of dat.conf to use (ib0,ib1) or to avoid (^ib2). One that is named must work."},
       {"INGOT_CUDA_IPC", Flag(&S::cuda_ipc), "1",
        "Copy straight between device buffers on one node, where the driver allows it."},
       {"INGOT_CUDA_GPUDIRECT", Flag(&S::cuda_gpudirect), "1",

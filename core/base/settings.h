@@ -49,6 +49,7 @@ struct Settings {
   int64_t verbs_gid_index{};
   int64_t verbs_ring_size{};
   bool verbs_cache{};
+  Selection udapl_adapters;
   bool cuda_ipc{};
   bool cuda_gpudirect{};
   std::string cc;

@@ -21,22 +21,26 @@ Component NotLinked(absl::string_view name) {
   Component missing{.name = std::string(name), .linked = false, .absent = true};
   missing.problem = {"it is not linked into this build",
                      absl::StrCat("build with --transports=", kBuildInfo.transports, ",", name)};
-  if (name == "udapl") {
-    missing.problem = {"this version of Ingot has no uDAPL transport",
-                       "use verbs, which drives the same adapters on Linux"};
-  }
   return missing;
 }
 
 // One component for each transport that `wanted` admits.
 std::vector<Component> OpenComponents(Transports& transports, TransportHost& host,
-                                      const Selection& wanted, uint32_t* open_routes) {
+                                      const Selection& wanted, bool with_layers,
+                                      uint32_t* open_routes) {
   std::vector<Component> components;
   for (const absl::string_view name : TransportNames()) {
     if (!wanted.Admits(name)) continue;
     Component& found = components.emplace_back(NotLinked(name));
     transports.Each(kNetworkRoutes, [&](auto& transport, Route route) {
       if (transport.kName != name) return;
+      if constexpr (IsLayer<decltype(transport)>) {
+        const auto below = std::ranges::find(components, transport.kLayerOver, &Component::name);
+        if (!with_layers && !wanted.Demands(name) && below != components.end() && below->usable) {
+          found = {.name = found.name};
+          return;
+        }
+      }
       found = transport.Open(host);
       if (found.usable) *open_routes |= 1U << route;
     });
@@ -51,7 +55,7 @@ std::vector<Component> ProbeNode(const Settings& settings) {
   TransportHost host{job};
   uint32_t open_routes = 0;
   std::vector<Component> components =
-      OpenComponents(*std::make_unique<Transports>(), host, {}, &open_routes);
+      OpenComponents(*std::make_unique<Transports>(), host, {}, true, &open_routes);
   components.push_back(Accelerator::Probe());
   return components;
 }
@@ -104,7 +108,7 @@ absl::Status Network::Open() {
   const Component accelerator =
       Accelerator::Open(job.first_on_node && job.settings.warn != Warn::kNone);
   std::vector<Component> components =
-      OpenComponents(transports, host, job.settings.transports, &open_routes);
+      OpenComponents(transports, host, job.settings.transports, false, &open_routes);
   components.push_back(accelerator);
   own_card_.host = job.host;
   own_card_.host_id = job.host_id;

@@ -38,10 +38,12 @@ void AppendDeviceJson(std::string* out, const Device& device) {
 
 std::string DescribeBuild() {
   const absl::string_view providers = kBuildInfo.verbs_providers;
-  return absl::StrCat("Ingot ", kBuildInfo.version, " (--transports=", kBuildInfo.transports,
-                      " --threads=", kBuildInfo.threads,
-                      providers.empty() ? "" : " --verbs_providers=", providers,
-                      kBuildInfo.cuda ? " --cuda" : "", ")");
+  return absl::StrCat(
+      "Ingot ", kBuildInfo.version, " (--transports=", kBuildInfo.transports,
+      " --threads=", kBuildInfo.threads, providers.empty() ? "" : " --verbs_providers=", providers,
+      kBuildInfo.cuda ? " --cuda" : "",
+      absl::string_view(kBuildInfo.platform_layer) == "posix" ? " --platform_layer=posix" : "",
+      ")");
 }
 
 std::vector<std::string> ProbeHeadings() { return {"COMPONENT", "LINKED", "USABLE", "DETAILS"}; }
@@ -82,7 +84,8 @@ std::string BuildJson() {
                       ", \"transports\": ", JsonList(kBuildInfo.transports),
                       ", \"threads\": ", JsonString(kBuildInfo.threads),
                       ", \"verbs_providers\": ", JsonList(kBuildInfo.verbs_providers),
-                      ", \"cuda\": ", TrueFalse(kBuildInfo.cuda), "}");
+                      ", \"cuda\": ", TrueFalse(kBuildInfo.cuda),
+                      ", \"platform_layer\": ", JsonString(kBuildInfo.platform_layer), "}");
 }
 
 std::string ComponentsJson(const std::vector<Component>& components) {

@@ -1,11 +1,16 @@
 load("@bazel_skylib//rules:common_settings.bzl", "bool_flag", "string_flag", "string_list_flag")
-load(":variants.bzl", "TRANSPORTS", "has_transport", "variant")
+load(":variants.bzl", "TRANSPORTS", "has_feature", "if_solaris", "variant")
 
 package(default_visibility = ["//visibility:public"])
 
 string_list_flag(
     name = "transports",
-    build_setting_default = TRANSPORTS,
+    build_setting_default = ["default"],
+)
+
+string_flag(
+    name = "platform_layer",
+    build_setting_default = "default",
 )
 
 string_flag(
@@ -31,20 +36,37 @@ bool_flag(
 variant(
     name = "variant",
     cuda = ":cuda",
+    platform_layer = ":platform_layer",
+    sanitized = ":sanitized",
+    solaris = if_solaris(
+        True,
+        otherwise = False,
+    ),
     threads = ":threads",
     transports = ":transports",
     verbs_providers = ":verbs_providers",
 )
 
-[has_transport(
-    name = "has_" + transport,
-    transport = transport,
-) for transport in TRANSPORTS]
+[has_feature(
+    name = "has_" + feature,
+    feature = feature,
+) for feature in TRANSPORTS + [
+    "posix_layer",
+    "static_link",
+]]
 
 [config_setting(
-    name = "with_" + transport,
-    flag_values = {":has_" + transport: "True"},
-) for transport in TRANSPORTS]
+    name = "with_" + feature,
+    flag_values = {":has_" + feature: "True"},
+) for feature in TRANSPORTS + [
+    "posix_layer",
+    "static_link",
+]]
+
+config_setting(
+    name = "for_solaris",
+    constraint_values = ["//platform/bazel/solaris:os"],
+)
 
 config_setting(
     name = "single_threaded",
@@ -54,19 +76,6 @@ config_setting(
 config_setting(
     name = "with_cuda",
     flag_values = {":cuda": "True"},
-)
-
-config_setting(
-    name = "fully_static",
-    flag_values = {
-        ":cuda": "False",
-        ":sanitized": "False",
-    },
-)
-
-config_setting(
-    name = "with_sanitizer",
-    flag_values = {":sanitized": "True"},
 )
 
 exports_files(["seal.sh"])

@@ -19,9 +19,8 @@ ABSEIL = "@ingot_abseil//:library"
 
 GOOGLETEST = "@ingot_googletest//:library"
 
-# Neither a sanitizer's runtime nor the CUDA driver can live in a static binary.
 STATIC = select({
-    "@ingot//platform/bazel:fully_static": ["fully_static_link"],
+    "@ingot//platform/bazel:with_static_link": ["fully_static_link"],
     "//conditions:default": [],
 })
 

@@ -113,4 +113,13 @@ def ingot_dependencies():
         modules = ["librdmacm", "libibverbs"],
         packages = "libibverbs-dev librdmacm-dev libnl-3-dev libnl-route-3-dev",
     )
+    system_library(
+        name = "ingot_udapl",
+        alternative = "leave udapl out of --transports",
+        beside = ["daplofa", "dat2"],
+        headers = ["dat2"],
+        modules = ["libibverbs"],
+        needs = ["@ingot_verbs//:library"],
+        packages = "libdapl-dev libibverbs-dev",
+    )
     cuda_toolkit(name = "ingot_cuda")

@@ -6,6 +6,7 @@ _FOUND = """
 cc_library(
     name = "library",
     srcs = {archives},
+    deps = {deps},
     hdrs = glob(["include/**"]),
     includes = ["include"],
     linkopts = ["-pthread"],
@@ -37,6 +38,8 @@ def _link_archives(ctx):
     if flags == None:
         return [], " or ".join(ctx.attr.modules)
     folders = [flag[2:] for flag in flags.split(" ") if flag.startswith("-L")]
+    if ctx.attr.beside:
+        flags = " ".join(["-l" + name for name in ctx.attr.beside])
     folders.append(_ask(ctx, "--variable=libdir", ctx.attr.modules[0]))
     archives = []
 
@@ -63,12 +66,14 @@ def _system_library_impl(ctx):
     include = _ask(ctx, "--variable=includedir", ctx.attr.modules[0])
     for folder in ctx.attr.headers:
         ctx.symlink(include + "/" + folder, "include/" + folder)
-    ctx.file("BUILD", _FOUND.format(archives = repr(archives)))
+    ctx.file("BUILD", _FOUND.format(archives = repr(archives), deps = repr(ctx.attr.needs)))
 
 system_library = repository_rule(
     implementation = _system_library_impl,
     attrs = {
         "alternative": attr.string(doc = "How to build without the library."),
+        "beside": attr.string_list(doc = "Its archives, if it has no pkg-config file, and lies with the modules."),
+        "needs": attr.string_list(doc = "Libraries that must be linked after it."),
         "headers": attr.string_list(doc = "Its folders in the include directory."),
         "modules": attr.string_list(doc = "Its pkg-config names."),
         "packages": attr.string(doc = "The Debian packages that hold it."),

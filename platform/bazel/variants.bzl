@@ -4,7 +4,7 @@ load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
 
 VERSION = "0.1.0"
 
-TRANSPORTS = ["shm", "tcp", "verbs"]
+TRANSPORTS = ["shm", "tcp", "verbs", "udapl"]
 
 _THREADS = ["single", "multiple"]
 
@@ -28,7 +28,7 @@ _VERBS_PROVIDERS = [
     "vmw_pvrdma",
 ]
 
-_VariantInfo = provider("The checked flags.", fields = ["cuda", "providers", "threads", "transports"])
+_VariantInfo = provider("The checked flags.", fields = ["cuda", "features", "layer", "libraries", "providers", "threads", "transports"])
 
 def _checked(flag, values, valid):
     """Returns the values in the order of `valid`, so that equal variants build equal bytes."""
@@ -39,7 +39,19 @@ def _checked(flag, values, valid):
     return [value for value in valid if value in values]
 
 def _variant_impl(ctx):
-    transports = _checked("transports", ctx.attr.transports[BuildSettingInfo].value, TRANSPORTS)
+    solaris = ctx.attr.solaris
+    cuda = ctx.attr.cuda[BuildSettingInfo].value
+    transports = ctx.attr.transports[BuildSettingInfo].value
+    if transports == ["default"]:
+        transports = ["shm", "tcp", "udapl" if solaris else "verbs"]
+    transports = _checked("transports", transports, TRANSPORTS)
+    layer = ctx.attr.platform_layer[BuildSettingInfo].value
+    if layer == "default":
+        layer = "posix" if solaris else "linux"
+    _checked("platform_layer", [layer], ["posix"] if solaris else ["linux", "posix"])
+    if solaris and ("verbs" in transports or cuda):
+        fail("verbs and CUDA exist only on Linux; for a Solaris-like platform, drop --cuda and " +
+             "choose --transports from shm, tcp, udapl")
     threads = _checked("threads", [ctx.attr.threads[BuildSettingInfo].value], _THREADS)[0]
     providers = _checked(
         "verbs_providers",
@@ -49,13 +61,23 @@ def _variant_impl(ctx):
     if "all" in providers and len(providers) > 1:
         fail("--verbs_providers: 'all' stands alone; valid values: all, or some of " +
              ", ".join(_VERBS_PROVIDERS))
-    if "verbs" not in transports:
+
+    # On Linux, uDAPL is a layer over rdma-core.
+    if "verbs" not in transports and ("udapl" not in transports or solaris):
         if providers != ["all"]:
             fail("--verbs_providers needs verbs in --transports; add it, or drop the flag; " +
                  "valid values of --transports: " + ", ".join(TRANSPORTS))
         providers = []
+
+    # A sanitizer's runtime, the CUDA driver and Solaris's libc exist only as shared libraries.
+    dynamic = ctx.attr.sanitized[BuildSettingInfo].value or cuda or solaris
     return [_VariantInfo(
-        cuda = ctx.attr.cuda[BuildSettingInfo].value,
+        cuda = cuda,
+        features = transports + [layer + "_layer", "dynamic_link" if dynamic else "static_link"],
+        layer = layer,
+        libraries = "-lingot -lstdc++ -lm -pthread" + (" -ldl" if cuda else "") +
+                    (" -lsocket -lnsl" if solaris else "") +
+                    (" -ldat" if solaris and "udapl" in transports else ""),
         providers = providers,
         threads = threads,
         transports = transports,
@@ -63,18 +85,21 @@ def _variant_impl(ctx):
 
 variant = rule(
     implementation = _variant_impl,
-    attrs = {name: attr.label() for name in ["cuda", "threads", "transports", "verbs_providers"]},
+    attrs = dict(
+        {name: attr.label() for name in ["cuda", "platform_layer", "sanitized", "threads", "transports", "verbs_providers"]},
+        solaris = attr.bool(),
+    ),
 )
 
 _VARIANT = {"_variant": attr.label(default = "//platform/bazel:variant")}
 
-def _has_transport_impl(ctx):
-    linked = ctx.attr.transport in ctx.attr._variant[_VariantInfo].transports
-    return [config_common.FeatureFlagInfo(value = str(linked))]
+def _has_feature_impl(ctx):
+    present = ctx.attr.feature in ctx.attr._variant[_VariantInfo].features
+    return [config_common.FeatureFlagInfo(value = str(present))]
 
-has_transport = rule(
-    implementation = _has_transport_impl,
-    attrs = dict(_VARIANT, transport = attr.string()),
+has_feature = rule(
+    implementation = _has_feature_impl,
+    attrs = dict(_VARIANT, feature = attr.string()),
 )
 
 def _variant_source_impl(ctx):
@@ -84,7 +109,8 @@ def _variant_source_impl(ctx):
         output = ctx.outputs.out,
         substitutions = {
             "@CUDA@": str(info.cuda).lower(),
-            "@LIBRARIES@": "-lingot -lstdc++ -lm -pthread" + (" -ldl" if info.cuda else ""),
+            "@LIBRARIES@": info.libraries,
+            "@PLATFORM_LAYER@": info.layer,
             "@THREADS@": info.threads,
             "@TRANSPORTS@": ",".join(info.transports),
             "@VERBS_PROVIDERS@": ",".join(info.providers),
@@ -135,3 +161,7 @@ def for_each_linked(by_transport):
 def if_cuda(value, otherwise = []):
     """Selects by --cuda."""
     return select({"//platform/bazel:with_cuda": value, "//conditions:default": otherwise})
+
+def if_solaris(value, otherwise = []):
+    """Selects by the operating system of --platforms."""
+    return select({"//platform/bazel:for_solaris": value, "//conditions:default": otherwise})

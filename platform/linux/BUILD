@@ -11,6 +11,17 @@ library(
     visibility = ["//platform:__pkg__"],
     deps = [
         ABSEIL,
+        ":processors",
+        "//platform:interface",
+    ],
+)
+
+library(
+    name = "processors",
+    srcs = ["processors.cc"],
+    visibility = ["//platform/posix:__pkg__"],
+    deps = [
+        ABSEIL,
         "//platform:interface",
     ],
 )

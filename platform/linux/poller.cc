@@ -22,11 +22,12 @@ void Poller::Watch(int fd, void* token, bool for_output) {
 void Poller::Forget(int fd) { epoll_ctl(fd_.get(), EPOLL_CTL_DEL, fd, nullptr); }
 
 std::span<void* const> Poller::Ready() {
+  constexpr int kBatch = 64;
   epoll_event events[kBatch];
   const int found = epoll_wait(fd_.get(), events, kBatch, 0);
-  const size_t count = found > 0 ? found : 0;
-  for (size_t i = 0; i < count; ++i) ready_[i] = events[i].data.ptr;
-  return {ready_.data(), count};
+  ready_.clear();
+  for (int i = 0; i < found; ++i) ready_.push_back(events[i].data.ptr);
+  return ready_;
 }
 
 void Poller::AppendTo(std::vector<pollfd>& set) const {

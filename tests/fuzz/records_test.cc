@@ -77,7 +77,7 @@ int Outcome(const std::vector<std::string>& records) {
 }
 
 TEST(Fuzz, EngineRecords) {
-  setenv("INGOT_TRANSPORTS", "^shm,tcp,verbs", 1);
+  setenv("INGOT_TRANSPORTS", "^shm,tcp,verbs,udapl", 1);
   ASSERT_EQ(Outcome(Conversation()), 0);
   Mutator mutator;
   int refused = 0;

@@ -65,3 +65,12 @@ def cuda(ingot, tmp_path_factory):
     variant = install(prefix, ["--cuda", f"--repo_env=CUDA_HOME={toolkit}"], built, [])
     variant.toolkit, variant.double = toolkit, prefix / "double"
     return variant
+
+
+@pytest.fixture(scope="session")
+def posix(ingot, tmp_path_factory):
+    """The POSIX layer, with every transport."""
+    flags = ["--platform_layer=posix", "--transports=shm,tcp,verbs,udapl"]
+    return install(
+        tmp_path_factory.mktemp("posix"), flags, {"suite": "//tests/mpi:suite"}, ["-static"]
+    )

@@ -23,10 +23,7 @@ void SetOption(const UniqueFd& socket, int level, int option, int value) {
   setsockopt(socket.get(), level, option, &value, sizeof value);
 }
 
-UniqueFd NewSocket(int version) {
-  return UniqueFd(
-      socket(version == 4 ? AF_INET : AF_INET6, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-}
+UniqueFd NewSocket(int version) { return platform::NewSocket(version == 4 ? AF_INET : AF_INET6); }
 
 }  // namespace
 

@@ -4,19 +4,16 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/bytes.h"
+#include "transports/rdma/rails.h"
 
 namespace ingot::verbs {
 namespace {
 
-enum class Closeness : uint8_t { kSamePort, kSameSubnet, kRouted, kApart };
-
-bool ShareIpSubnet(const RailAddress& a, const RailAddress& b) {
-  return a.ip.Covers(b.ip) && b.ip.Covers(a.ip);
-}
+using rdma::Closeness;
 
 bool CanUseCm(const RailAddress& a, const RailAddress& b) {
   return a.cm_port != 0 && b.cm_port != 0 && a.ip.version == b.ip.version &&
-         (a.fabric != Fabric::kInfiniBand || ShareIpSubnet(a, b));
+         (a.fabric != Fabric::kInfiniBand || rdma::ShareSubnet(a.ip, b.ip));
 }
 
 bool CanGoDirect(const RailAddress& a, const RailAddress& b) {
@@ -33,7 +30,7 @@ Closeness Compare(const RailAddress& a, const RailAddress& b) {
     const bool same_prefix = std::equal(a.gid.begin(), a.gid.begin() + 8, b.gid.begin());
     return same_prefix ? Closeness::kSameSubnet : Closeness::kApart;
   }
-  if (ShareIpSubnet(a, b) || (a.ip.version == 0 && b.ip.version == 0))
+  if (rdma::ShareSubnet(a.ip, b.ip) || (a.ip.version == 0 && b.ip.version == 0))
     return Closeness::kSameSubnet;
   // RoCE v1 is not IP, so no router carries it.
   return a.roce_version == 1 || b.roce_version == 1 ? Closeness::kApart : Closeness::kRouted;
@@ -55,20 +52,8 @@ std::string VerbsAddress::Serialize() const {
 
 std::vector<RailPair> PairRails(const VerbsAddress& lower, const VerbsAddress& higher) {
   std::vector<RailPair> pairs;
-  for (const Closeness wanted :
-       {Closeness::kSamePort, Closeness::kSameSubnet, Closeness::kRouted}) {
-    // Where some rails share a subnet, the others are separate networks, not routed ones.
-    if (wanted == Closeness::kRouted && !pairs.empty()) break;
-    for (size_t i = 0; i < lower.rails.size(); ++i) {
-      for (size_t j = 0; j < higher.rails.size(); ++j) {
-        const bool taken = std::ranges::any_of(
-            pairs, [&](const RailPair& pair) { return pair.lower == i || pair.higher == j; });
-        if (!taken && Compare(lower.rails[i], higher.rails[j]) == wanted) {
-          pairs.push_back({i, j, CanUseCm(lower.rails[i], higher.rails[j])});
-        }
-      }
-    }
-  }
+  for (const auto& [i, j] : rdma::MatchRails(lower.rails, higher.rails, Compare))
+    pairs.push_back({i, j, CanUseCm(lower.rails[i], higher.rails[j])});
   const auto distance = [&](const RailPair& pair) {
     return std::tuple(lower.rails[pair.lower].distance + higher.rails[pair.higher].distance,
                       lower.rails[pair.lower].distance, pair.lower);

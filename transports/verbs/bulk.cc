@@ -1,14 +1,10 @@
-// Reads large messages out of the sender's buffer. Each lane takes another chunk as it finishes
-// one, so a faster rail carries more, and a rail that connects late joins in.
+// Reads large messages out of the sender's buffer.
 #include <algorithm>
 
 #include "transports/verbs/verbs.h"
 
 namespace ingot::verbs {
 namespace {
-
-constexpr uint64_t kSmallestChunk = 32 << 10;
-constexpr uint64_t kLargestChunk = 512 << 10;
 
 Exposure ExposureOf(const std::byte* data, Registration* registration,
                     const std::vector<Rail*>& rails) {
@@ -47,7 +43,7 @@ void VerbsTransport::StartRead(VerbsLink& link, const Transfer& transfer,
   }
   link.reads.push_back({transfer, registration});
   for (Lane& lane : link.lanes) {
-    if (lane.state == Lane::State::kIdle && transfer.bytes > kSmallestChunk) Dial(lane);
+    if (lane.state == Lane::State::kIdle && transfer.bytes > rdma::kSmallestChunk) Dial(lane);
   }
   IssueReads(link);
 }
@@ -58,17 +54,11 @@ void VerbsTransport::IssueReads(VerbsLink& link) {
     return lane.state == Lane::State::kReady && lane.room() > 2 ? lane.chunks.size()
                                                                 : kReadsPerLane;
   };
-  for (PendingRead& read : link.reads) {
-    const uint64_t bytes = read.transfer.bytes;
-    const uint64_t chunk = std::clamp(bytes / link.lanes.size() + 1, kSmallestChunk, kLargestChunk);
-    while (read.issued < bytes) {
-      Lane& lane = *std::ranges::min_element(link.lanes, {}, load);
-      if (load(lane) >= kReadsPerLane) return;
-      if (!lane.PostRead(read, std::min(chunk, bytes - read.issued))) {
-        return Fail(lane, DeviceError("cannot post a read", lane.rail->name));
-      }
-    }
-  }
+  rdma::Stripe(link.reads, link.lanes, load, [this](Lane& lane, PendingRead& read, uint64_t bytes) {
+    const bool posted = lane.PostRead(read, bytes);
+    if (!posted) Fail(lane, DeviceError("cannot post a read", lane.rail->name));
+    return posted;
+  });
 }
 
 void VerbsTransport::CompleteRead(Lane& lane) {

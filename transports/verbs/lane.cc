@@ -9,7 +9,7 @@ namespace ingot::verbs {
 Invitation Lane::Invite(const Job& job) const {
   return {.hello = job.HelloTo(link->peer),
           .key = link->region->rkey,
-          .address = reinterpret_cast<uintptr_t>(link->memory.data()),
+          .address = reinterpret_cast<uintptr_t>(link->rings.memory.data()),
           .queue_pair = queue_pair->qp_num,
           .lane = index,
           .listening = listening,
@@ -78,7 +78,8 @@ struct Announcement {
 
 }  // namespace
 
-bool Lane::PostWrite(const std::byte* from, size_t remote_offset, size_t bytes, News news) {
+bool Lane::PostWrite(const rdma::Write& wanted) {
+  const auto [from, remote_offset, bytes, news] = wanted;
   ibv_sge source{reinterpret_cast<uintptr_t>(from), static_cast<uint32_t>(bytes),
                  link->region->lkey};
   ibv_send_wr write{.sg_list = &source,

@@ -13,8 +13,7 @@
 
 namespace ingot::verbs {
 
-// What an announcement says, as its immediate data or as the length of its send.
-enum class News : uint8_t { kNone, kRecord, kCredit };
+using rdma::News;
 
 // What the two ends of a lane tell each other. It fits librdmacm's private data on InfiniBand.
 struct Invitation {
@@ -54,7 +53,7 @@ struct Lane {
   void DestroyQueuePair();
 
   // Each returns false if the device refused. Post one only if there is room() for two.
-  bool PostWrite(const std::byte* from, size_t remote_offset, size_t bytes, News news);
+  bool PostWrite(const rdma::Write& wanted);
   bool PostSend(News news);
   bool PostRead(PendingRead& read, uint64_t bytes);
 
@@ -89,36 +88,15 @@ struct Lane {
   bool Post(ibv_send_wr* first, ibv_send_wr* last, uint32_t count);
 };
 
-// A link's registered memory: this line, the incoming ring, and the image of the outgoing one.
-struct alignas(ring::kLine) CreditWords {
-  // A count and its complement, so that a torn write is recognised.
-  static uint64_t Encode(ring::Position count) { return uint64_t{~count} << 32 | count; }
-
-  uint64_t received;
-  uint64_t to_send;
-};
-
 struct VerbsLink : Link {
-  CreditWords& credits() const { return *reinterpret_cast<CreditWords*>(memory.data()); }
-  std::byte* image() const {
-    return memory.data() + sizeof(CreditWords) + writer.shape().footprint();
-  }
-
-  ring::Writer writer;
-  ring::Reader reader;
+  rdma::RingPair rings;
+  ring::Reader& reader = rings.reader;  // For a PollSet.
   Announce announce{};
   bool has_news = false;
-  bool owes_credit = false;
-  uint32_t announced = 0;   // Records that are known to have arrived, and are not yet read.
-  uint32_t unreported = 0;  // Records that were read since the last credit was sent.
-  uint64_t last_credit_word = 0;
-  // Where each of the latest records ends, to keep those in flight within the window.
-  uint32_t oldest = 0;
-  std::array<ring::Position, kRecordWindow> record_ends{};
 
   uint64_t remote_address = 0;
   uint32_t remote_key = 0;
-  platform::Mapping memory;
+
   Owned<ibv_mr> region;
   std::vector<Lane> lanes;   // The first carries the ring. Never resized once made.
   std::vector<Rail*> rails;  // Of the lanes.

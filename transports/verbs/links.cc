@@ -1,8 +1,7 @@
 // Builds links, and follows their lanes until they are connected.
 #include <algorithm>
 
-#include "absl/strings/str_cat.h"
-#include "core/base/text.h"
+#include "transports/rdma/warnings.h"
 #include "transports/verbs/verbs.h"
 
 namespace ingot::verbs {
@@ -40,19 +39,16 @@ absl::Status VerbsTransport::BuildLink(VerbsLink& link, const VerbsAddress& thei
   const Lane& first = link.lanes.front();
   // The ways to announce are listed fastest first.
   link.announce = std::max(first.rail->address.announce, first.remote.announce);
-  const ring::Shape shape(std::min(address_.ring_bytes, theirs.ring_bytes),
-                          link.announce == Announce::kPoll);
-  auto memory = platform::Mapping::Private(sizeof(CreditWords) + 2 * shape.footprint());
-  if (!memory.ok()) return memory.status();
-  link.memory = *std::move(memory);
+  if (absl::Status status = link.rings.Allocate(std::min(address_.ring_bytes, theirs.ring_bytes),
+                                                link.announce == Announce::kPoll);
+      !status.ok())
+    return status;
+  const platform::Mapping& memory = link.rings.memory;
   do {
-    link.region.reset(ibv_reg_mr(first.rail->domain.get(), link.memory.data(), link.memory.size(),
+    link.region.reset(ibv_reg_mr(first.rail->domain.get(), memory.data(), memory.size(),
                                  IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE));
   } while (!link.region && cache_.Evict());
   if (!link.region) return DeviceError("cannot register a ring", first.rail->name);
-  std::byte* incoming = link.memory.data() + sizeof(CreditWords);
-  link.reader = ring::Reader(incoming, shape);
-  link.writer = ring::Writer(incoming + shape.footprint(), shape);
   return absl::OkStatus();
 }
 
@@ -96,9 +92,8 @@ void VerbsTransport::Fail(Lane& lane, absl::Status cause) {
   if (before == Lane::State::kAbandoned) return;
   if (lane.index == 0 || before == Lane::State::kReady) {
     host_->broken.push_back({lane.link->peer, std::move(cause)});
-  } else if (job().settings.warn != Warn::kNone) {
-    Say(absl::StrCat("warning: ", host_->name_of(job().rank), " does without a rail to ",
-                     host_->name_of(lane.link->peer), ": ", cause.message()));
+  } else {
+    rdma::WarnOfLostRail(*host_, lane.link->peer, cause);
   }
 }
 
@@ -106,17 +101,11 @@ void VerbsTransport::TendConnections() {
   std::erase_if(connecting_, [](const Lane* lane) {
     return lane->state == Lane::State::kReady || lane->state == Lane::State::kAbandoned;
   });
-  const int64_t patience = job().settings.connect_timeout_s;
+
   for (Lane* lane : connecting_) {
     if (Clock::now() >= lane->next_try) Dial(*lane);
-    // Silence may be the fabric's fault, or the peer may be computing; nothing here can tell.
-    if (lane->index == 0 && job().settings.warn != Warn::kNone &&
-        Clock::now() - lane->started > std::chrono::seconds(10 * patience) &&
-        !std::exchange(lane->warned, true)) {
-      Say(absl::StrCat("warning: ", host_->name_of(job().rank), " has had no answer on ",
-                       lane->rail->name, " from ", host_->name_of(lane->link->peer), " for ",
-                       10 * patience, " s; unless that rank is still computing, check the fabric"));
-    }
+    if (lane->index == 0)
+      rdma::WarnIfSilent(*host_, lane->link->peer, lane->rail->name, lane->started, lane->warned);
   }
 }
 

@@ -8,6 +8,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "platform/handles.h"
+#include "transports/rdma/rails.h"
+#include "transports/rdma/ring_pair.h"
 #include "transports/transport.h"
 #include "transports/verbs/address.h"
 #include "transports/verbs/handles.h"
@@ -17,16 +19,10 @@ namespace ingot::verbs {
 // These keep a quiet peer under 64 KiB. Devices add an entry, and round up to a power of two.
 inline constexpr uint32_t kSendQueueDepth = 31;
 inline constexpr uint32_t kSignalEvery = 8;
-inline constexpr uint32_t kReadsPerLane = 4;
+using rdma::kReadsPerLane;
+using rdma::kReceivesPerLane;
 static_assert(kSendQueueDepth >= 2 * kSignalEvery + kReadsPerLane,
               "a full queue must hold a signalled request, or it would never empty");
-
-// Each announcement takes a receive, and iWARP ends a connection that finds none. So every lane
-// brings enough of them for all the records and credits that its peer can have in flight.
-inline constexpr uint32_t kRecordWindow = 20;
-inline constexpr uint32_t kRecordsPerCredit = kRecordWindow / 4;
-// A window can draw four credits by its count and four by its bytes; one more opens the lane.
-inline constexpr uint32_t kReceivesPerLane = kRecordWindow + 11;
 
 // A completion queue and a receive queue for as many lanes as they are sure to serve.
 struct SharedQueues {

@@ -48,52 +48,21 @@ std::byte* VerbsTransport::Reserve(Link* link, size_t bytes) {
       own.lanes.front().room() < 4 + kReadsPerLane) {
     return nullptr;
   }
-  const auto try_now = [&]() -> std::byte* {
-    // Polled records take no receives, so only the ring limits them.
-    const bool window_full =
-        own.announce != Announce::kPoll &&
-        static_cast<int32_t>(own.record_ends[own.oldest] - own.writer.credited()) > 0;
-    return window_full ? nullptr : own.writer.Reserve(bytes);
-  };
-  std::byte* room = try_now();
-  if (room != nullptr || own.announce != Announce::kPoll) return room;
-  TakeCreditWord(own);  // A ring that carries nothing back may have been set aside.
-  return try_now();
+  return own.rings.Reserve(bytes);
 }
 
 void VerbsTransport::Publish(Link* link, size_t bytes) {
-  VerbsLink& own = Own(link);
-  const ring::Extent extent = own.writer.Publish(bytes, own.reader.TakeCredit());
-  own.unreported = 0;
-  own.record_ends[own.oldest] = own.writer.head();
-  own.oldest = (own.oldest + 1) % kRecordWindow;
-  Lane& lane = own.lanes.front();
-  if (!lane.PostWrite(own.image() + extent.offset, sizeof(CreditWords) + extent.offset,
-                      extent.bytes, News::kRecord)) {
-    Fail(lane, DeviceError("cannot post a write", lane.rail->name));
-  }
+  Post(Own(link).lanes.front(), Own(link).rings.Publish(bytes));
 }
 
-void VerbsTransport::TakeCreditWord(VerbsLink& link) {
-  const uint64_t word = std::atomic_ref(link.credits().received).load(std::memory_order_acquire);
-  // Each value is used once: after 2^32 lines an old one would look new.
-  if (word == link.last_credit_word || word != CreditWords::Encode(word)) return;
-  link.last_credit_word = word;
-  link.writer.Credit(word);
+void VerbsTransport::Post(Lane& lane, const rdma::Write& write) {
+  if (!lane.PostWrite(write)) Fail(lane, DeviceError("cannot post a write", lane.rail->name));
 }
 
+// If it cannot go now, the next completion tries again.
 void VerbsTransport::SendCredit(VerbsLink& link) {
   Lane& lane = link.lanes.front();
-  link.owes_credit = lane.state != Lane::State::kReady || lane.room() < 2;
-  if (link.owes_credit) return;
-  link.unreported = 0;
-  // An earlier write may still read this word. It then carries the newer count, which is as true.
-  std::atomic_ref(link.credits().to_send)
-      .store(CreditWords::Encode(link.reader.TakeCredit()), std::memory_order_release);
-  if (!lane.PostWrite(reinterpret_cast<std::byte*>(&link.credits().to_send),
-                      offsetof(CreditWords, received), sizeof(uint64_t), News::kCredit)) {
-    Fail(lane, DeviceError("cannot post a write", lane.rail->name));
-  }
+  if (lane.state == Lane::State::kReady && lane.room() >= 2) Post(lane, link.rings.Credit());
 }
 
 bool VerbsTransport::TakeCompletions() {
@@ -134,17 +103,15 @@ void VerbsTransport::Complete(Lane& lane, const ibv_wc& completion) {
     const auto count = static_cast<uint32_t>(completion.wr_id);
     if (static_cast<int32_t>(count - lane.retired) > 0) lane.retired = count;
     if ((completion.wr_id & Lane::kReadTag) != 0) CompleteRead(lane);
-    if (link.owes_credit) SendCredit(link);
+    if (link.rings.OwesCredit()) SendCredit(link);
     if (!link.reads.empty()) IssueReads(link);
     return;
   }
   if (lane.state != Lane::State::kReady) [[unlikely]]
     Ready(lane);
   const bool immediate = (completion.wc_flags & IBV_WC_WITH_IMM) != 0;
-  if (static_cast<News>(immediate ? be32toh(completion.imm_data) : completion.byte_len) ==
-      News::kRecord) {
-    ++link.announced;
-  }
+  link.rings.Hear(
+      static_cast<News>(immediate ? be32toh(completion.imm_data) : completion.byte_len));
   if (!std::exchange(link.has_news, true)) with_news_.push_back(&link);
 }
 

@@ -31,7 +31,7 @@ class VerbsTransport final : private LaneOwner {
   static bool Joins(const std::string& a, const std::string& b);
   Link* Connect(int peer);
 
-  static size_t MaxRecord(Link* link) { return Own(link).writer.shape().max_payload(); }
+  static size_t MaxRecord(Link* link) { return Own(link).rings.max_record(); }
   static std::byte* Reserve(Link* link, size_t bytes);
   void Publish(Link* link, size_t bytes);
   static void Push(Link*) {}
@@ -74,28 +74,14 @@ class VerbsTransport final : private LaneOwner {
 
   template <class Deliver>
   bool Drain(VerbsLink& link, Deliver& deliver) {
-    const bool polled = link.announce == Announce::kPoll;
-    uint32_t count = 0;
-    for (ring::Record record; count < (polled ? kRecordWindow : link.announced); ++count) {
-      const ring::Arrival arrival = link.reader.Peek(&record);
-      if (polled && arrival == ring::Arrival::kNothing) break;
-      if (arrival != ring::Arrival::kRecord) [[unlikely]] {
-        Fail(link.lanes.front(), absl::DataLossError("it sent a malformed record"));
-        break;
-      }
-      link.writer.Credit(record.credit);
-      deliver(&link, Bytes(record.payload, record.length));
-      link.reader.Consume(record);
-      ++link.unreported;
-    }
-    link.announced = 0;
-    TakeCreditWord(link);
-    if ((!polled && link.unreported >= kRecordsPerCredit) || link.reader.OwesCredit())
-      SendCredit(link);
-    return count != 0;
+    const int count = link.rings.Drain([&](Bytes record) { deliver(&link, record); });
+    if (count < 0) [[unlikely]]
+      Fail(link.lanes.front(), absl::DataLossError("it sent a malformed record"));
+    if (link.rings.OwesCredit()) SendCredit(link);
+    return count > 0;
   }
 
-  static void TakeCreditWord(VerbsLink& link);
+  void Post(Lane& lane, const rdma::Write& write);
   void SendCredit(VerbsLink& link);
   bool TakeCompletions();
   void Complete(Lane& lane, const ibv_wc& completion);

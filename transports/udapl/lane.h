@@ -1,0 +1,90 @@
+// The state for one peer: a link, which has the rings, and a lane on each pair of adapters.
+#pragma once
+
+#include <deque>
+#include <list>
+#include <vector>
+
+#include "core/base/clock.h"
+#include "transports/udapl/adapter.h"
+
+namespace ingot::udapl {
+
+// The private data of a connection, both ways.
+struct Invitation {
+  Hello hello;
+  uint32_t key;      // Of the link's rings.
+  uint64_t address;  // Likewise.
+  uint64_t lane;
+};
+static_assert(sizeof(Invitation) <= 48, "what OFED's provider carries");
+
+// A buffer's regions, one for each lane of a link.
+struct Registration {
+  std::vector<MemoryRegion> regions;
+  uint64_t pinned = 0;
+};
+
+struct PendingRead {
+  Transfer transfer;
+  Registration registration;
+  uint64_t issued = 0;
+  uint64_t arrived = 0;
+};
+
+struct UdaplLink;
+
+struct Lane {
+  // A request whose completion will be reported, with the silent write before it, if any.
+  struct Posted {
+    uint32_t requests;
+    PendingRead* read = nullptr;
+    uint64_t bytes = 0;
+    bool complete = false;
+  };
+
+  // The cookie of a receive. Those of requests count up from the next.
+  static constexpr uint64_t kReceive = 0;
+
+  bool ready() const { return established && heard && !abandoned; }
+  uint32_t room() const { return kRequestsPerLane - in_flight; }
+
+  absl::Status PostReceive(DAT_EP_HANDLE on) const;
+  absl::Status PostWrite(const rdma::Write& write);
+  absl::Status PostSend(rdma::News news, uint32_t requests = 1);
+  absl::Status PostRead(PendingRead& read, uint64_t bytes);
+  // Returns what the cookie stood for. Room is freed in the order of posting.
+  Posted Complete(uint64_t cookie);
+
+  UdaplLink* link = nullptr;
+  Adapter* adapter = nullptr;
+  AdapterAddress remote;
+  uint8_t index = 0;
+  DAT_EVD_HANDLE completions = DAT_HANDLE_NULL;
+
+  Handle endpoint{nullptr, dat_ep_free};  // Connected, or accepted and about to be.
+  Handle attempt{nullptr, dat_ep_free};   // Dialled, and not yet answered.
+  bool established = false;
+  bool heard = false;  // On iWARP the end that accepted may send only after the other has.
+  bool abandoned = false;
+  bool warned = false;
+  Clock::time_point started;
+  Clock::time_point next_try;
+
+  std::deque<Posted> posted;
+  uint64_t oldest_cookie = kReceive + 1;
+  uint32_t in_flight = 0;
+  uint32_t reads = 0;
+};
+
+struct UdaplLink : Link {
+  rdma::RingPair rings;
+  MemoryRegion region;
+  bool has_news = false;
+  uint64_t remote_address = 0;
+  uint32_t remote_key = 0;
+  std::list<PendingRead> reads;
+  std::deque<Lane> lanes;  // The first carries the rings.
+};
+
+}  // namespace ingot::udapl

@@ -1,0 +1,159 @@
+#include "transports/udapl/udapl.h"
+
+#include "absl/strings/str_cat.h"
+#include "platform/memory.h"
+#include "transports/rdma/warnings.h"
+
+namespace ingot::udapl {
+
+Component UdaplTransport::Open(TransportHost& host) {
+  host_ = &host;
+  // The other half is left for rings, which have no slower way to fall back on.
+  may_pin_ = platform::LockedMemoryLimit().value_or(UINT64_MAX) / 2;
+  return Probe(host.job, &adapters_);
+}
+
+std::byte* UdaplTransport::Reserve(Link* link, size_t bytes) {
+  UdaplLink& own = Own(link);
+  // Besides this record's two requests, leave room for a credit's two and for the reads.
+  const bool can_post = !own.lanes.empty() && own.lanes.front().ready() &&
+                        own.lanes.front().room() >= 4 + rdma::kReadsPerLane;
+  return can_post ? own.rings.Reserve(bytes) : nullptr;
+}
+
+void UdaplTransport::Publish(Link* link, size_t bytes) {
+  Lane& lane = Own(link).lanes.front();
+  Survives(lane, lane.PostWrite(Own(link).rings.Publish(bytes)));
+}
+
+bool UdaplTransport::PollAdapters(absl::FunctionRef<void(Link*, Bytes)> deliver) {
+  bool any = false;
+  for (const Adapter& adapter : adapters_) {
+    for (const Adapter::Dispatcher& dispatcher : adapter.dispatchers) {
+      for (DAT_EVENT event; dat_evd_dequeue(dispatcher.handle.get(), &event) == DAT_SUCCESS;
+           any = true)
+        Complete(event.event_data.dto_completion_event_data);
+    }
+  }
+  // Delivering never adds to this list: only Complete does.
+  for (UdaplLink* link : with_news_) {
+    link->has_news = false;
+    if (link->rings.Drain([&](Bytes record) { deliver(link, record); }) < 0)
+      Survives(link->lanes.front(), absl::DataLossError("it sent a malformed record"));
+    Resume(*link);
+  }
+  with_news_.clear();
+  return any;
+}
+
+void UdaplTransport::Complete(const DAT_DTO_COMPLETION_EVENT_DATA& completion) {
+  const auto found = lane_of_endpoint_.find(completion.ep_handle);
+  if (found == lane_of_endpoint_.end() || found->second->abandoned) return;
+  Lane& lane = *found->second;
+  UdaplLink& link = *lane.link;
+  if (completion.status != DAT_DTO_SUCCESS) {
+    // Until it is established, the connection's events decide what becomes of an endpoint.
+    if (lane.established && completion.ep_handle == lane.endpoint.get())
+      Survives(lane, absl::UnavailableError(absl::StrCat(
+                         lane.adapter->name, " reports completion status ", completion.status)));
+    return;
+  }
+  if (completion.user_cookie.as_64 == Lane::kReceive) {
+    lane.heard = true;
+    link.rings.Hear(static_cast<rdma::News>(completion.transfered_length));
+    // Before the record is read and credited, so that the peer never finds too few.
+    Survives(lane, lane.PostReceive(completion.ep_handle));
+  } else if (const Lane::Posted done = lane.Complete(completion.user_cookie.as_64);
+             done.read != nullptr) {
+    lane.adapter->reads.transfers += 1;
+    lane.adapter->reads.bytes += done.bytes;
+    done.read->arrived += done.bytes;
+    if (done.read->arrived == done.read->transfer.bytes) {
+      host_->finished.push_back({done.read->transfer.cookie, true});
+      may_pin_ += done.read->registration.pinned;
+      link.reads.erase(std::ranges::find_if(
+          link.reads, [&](const PendingRead& each) { return &each == done.read; }));
+    }
+  }
+  if (!std::exchange(link.has_news, true)) with_news_.push_back(&link);
+}
+
+// Posts what was waiting for room or for a connection.
+void UdaplTransport::Resume(UdaplLink& link) {
+  const auto can_post = [](const Lane& lane, uint32_t requests) {
+    return lane.ready() && lane.room() >= requests;
+  };
+  Lane& first = link.lanes.front();
+  if (link.rings.OwesCredit() && can_post(first, 2))
+    Survives(first, first.PostWrite(link.rings.Credit()));
+  rdma::Stripe(
+      link.reads, link.lanes,
+      [&](const Lane& lane) { return can_post(lane, 3) ? lane.reads : rdma::kReadsPerLane; },
+      [&](Lane& lane, PendingRead& read, uint64_t bytes) {
+        return Survives(lane, lane.PostRead(read, bytes));
+      });
+}
+
+// Nothing here can tell when memory is unmapped, so a buffer is registered for each message.
+std::optional<Registration> UdaplTransport::Register(UdaplLink& link, std::byte* data, size_t bytes,
+                                                     Adapter::Use use) {
+  Registration registration{.pinned = bytes * link.lanes.size()};
+  if (registration.pinned > may_pin_) return std::nullopt;
+  for (const Lane& lane : link.lanes) {
+    auto region = lane.adapter->Register(data, bytes, use);
+    if (!region.ok()) return std::nullopt;
+    registration.regions.push_back(*std::move(region));
+  }
+  may_pin_ -= registration.pinned;
+  return registration;
+}
+
+Exposure UdaplTransport::Expose(Link* link, std::byte* data, size_t bytes) {
+  auto registration = Register(Own(link), data, bytes, Adapter::Use::kSource);
+  if (!registration) return {};
+  auto kept = std::make_unique<Registration>(*std::move(registration));
+  Exposure exposure{{.address = reinterpret_cast<uintptr_t>(data)}, kept.get()};
+  std::ranges::transform(kept->regions, exposure.region.keys.begin(), &MemoryRegion::remote_key);
+  exposed_[exposure.handle] = std::move(kept);
+  return exposure;
+}
+
+void UdaplTransport::Conceal(const Exposure& exposure) {
+  may_pin_ += exposed_.extract(exposure.handle).mapped()->pinned;
+}
+
+void UdaplTransport::Read(Link* link, const Transfer& transfer) {
+  UdaplLink& own = Own(link);
+  auto registration = Register(own, transfer.local, transfer.bytes, Adapter::Use::kTarget);
+  if (!registration) return host_->finished.push_back({transfer.cookie, false});
+  own.reads.push_back({transfer, *std::move(registration)});
+  for (Lane& lane : own.lanes) {
+    if (transfer.bytes > rdma::kSmallestChunk) Want(lane);
+  }
+  Resume(own);
+}
+
+bool UdaplTransport::Survives(Lane& lane, const absl::Status& status) {
+  if (status.ok() || std::exchange(lane.abandoned, true)) return status.ok();
+  if (lane.index == 0 || lane.established) {
+    host_->broken.push_back({lane.link->peer, status});
+  } else {
+    rdma::WarnOfLostRail(*host_, lane.link->peer, status);
+  }
+  return false;
+}
+
+// DAT 1.2 has no descriptor to wait on, so a sleeper looks again soon.
+void UdaplTransport::Arm(Wakeups& wakeups) const {
+  wakeups.Within(std::chrono::milliseconds(links_.empty() ? 10 : 1));
+}
+
+std::vector<RailTraffic> UdaplTransport::ReadsByRail() const {
+  std::vector<RailTraffic> traffic;
+  for (const Adapter& adapter : adapters_) {
+    if (adapter.reads.transfers != 0) traffic.push_back(adapter.reads);
+  }
+  return traffic;
+}
+
+}  // namespace ingot::udapl

@@ -1,0 +1,87 @@
+// The transport over uDAPL: records are RDMA writes into the peer's ring, each followed by a small
+// send, and large messages are RDMA reads between users' buffers, striped over the adapters.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "transports/udapl/lane.h"
+
+namespace ingot::udapl {
+
+class UdaplTransport {
+ public:
+  static constexpr bool kStages = false;
+  static constexpr absl::string_view kName = "udapl";
+  static constexpr absl::string_view kLayerOver = "verbs";
+  static constexpr BulkAbilities kBulk = {.reads = true, .writes = false};
+  // High, as each large message pays for registering its buffers.
+  static constexpr size_t kEagerLimit = 16384;
+
+  Component Open(TransportHost& host);
+  std::string Address() const;
+  static bool Joins(const std::string& a, const std::string& b);
+  Link* Connect(int peer);
+
+  static size_t MaxRecord(Link* link) { return Own(link).rings.max_record(); }
+  static std::byte* Reserve(Link* link, size_t bytes);
+  void Publish(Link* link, size_t bytes);
+  static void Push(Link*) {}
+
+  template <class Deliver>
+  bool Poll(Deliver&& deliver) {
+    return !links_.empty() && PollAdapters(deliver);
+  }
+  bool Tend();
+  void Arm(Wakeups& wakeups) const;
+  static void Disarm() {}
+  static bool Drained(Link*) { return true; }
+
+  Exposure Expose(Link* link, std::byte* data, size_t bytes);
+  void Conceal(const Exposure& exposure);
+  void Read(Link* link, const Transfer& transfer);
+  void Write(Link*, const Transfer& transfer) {
+    host_->finished.push_back({transfer.cookie, false});
+  }
+
+  static constexpr bool kHasRails = true;
+  std::string DeviceOf(int peer) const { return links_.at(peer).lanes.front().adapter->name; }
+  std::vector<RailTraffic> ReadsByRail() const;
+
+ private:
+  static UdaplLink& Own(Link* link) { return *static_cast<UdaplLink*>(link); }
+
+  bool PollAdapters(absl::FunctionRef<void(Link*, Bytes)> deliver);
+  void Complete(const DAT_DTO_COMPLETION_EVENT_DATA& completion);
+  void Resume(UdaplLink& link);
+  std::optional<Registration> Register(UdaplLink& link, std::byte* data, size_t bytes,
+                                       Adapter::Use use);
+  // Gives the lane up, unless the status is good. Returns whether it was.
+  bool Survives(Lane& lane, const absl::Status& status);
+
+  // In connect.cc.
+  UdaplLink& LinkTo(int peer);
+  absl::Status BuildLink(UdaplLink& link);
+  void Want(Lane& lane);
+  absl::Status Prepare(Lane& lane, Handle& endpoint);
+  void Discard(Handle& endpoint);
+  Invitation Invite(const Lane& lane) const;
+  Lane* Heed(const void* data, DAT_COUNT bytes, const Adapter& adapter);
+  void Dial(Lane& lane);
+  void Answer(DAT_CR_HANDLE request, const Adapter& adapter);
+  void Follow(const DAT_EVENT& event);
+
+  // In the order in which they must outlive each other.
+  TransportHost* host_ = nullptr;
+  std::list<Adapter> adapters_;
+  std::map<const void*, std::unique_ptr<Registration>> exposed_;
+  std::map<int, UdaplLink> links_;
+  absl::flat_hash_map<DAT_EP_HANDLE, Lane*> lane_of_endpoint_;
+  std::vector<Lane*> connecting_;
+  std::vector<UdaplLink*> with_news_;
+  uint64_t may_pin_ = 0;
+};
+
+}  // namespace ingot::udapl
