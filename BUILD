@@ -32,6 +32,7 @@ cc_library(
 _INSTALLED = [
     ":ingot",
     ":libingot.a",
+    "//core/abi:libmpi_abi.so.1",
     "//tools:ingot.pc",
     "//core/api:headers",
 ]

@@ -12,6 +12,9 @@ namespace ingot::platform {
 
 absl::StatusOr<UniqueFd> ListenLocal(absl::string_view name);
 
+// For a listener that ends before its process does.
+void ForgetLocal(absl::string_view name);
+
 // An empty descriptor means that the listener is busy: try again.
 absl::StatusOr<UniqueFd> ConnectLocal(absl::string_view name);
 

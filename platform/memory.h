@@ -26,6 +26,9 @@ void AllowCopiesBySiblings();
 bool EnableRemoteFence();
 void RemoteFence();
 
+// About how many more bytes this process could get.
+uint64_t AvailableMemory();
+
 // How many bytes this process may pin, or nothing if there is no limit.
 std::optional<uint64_t> LockedMemoryLimit();
 

@@ -148,6 +148,13 @@ concept Transport = requires(T t, TransportHost& host, Link* link, size_t bytes,
 template <class T>
 concept IsLayer = requires { std::remove_reference_t<T>::kLayerOver; };
 
+// A transport that can expose memory to be both read and written, for as long as it is wanted. Its
+// Write finishes only when the bytes are in place.
+template <class T>
+concept OneSided = requires(T t, Link* link, std::byte* data, size_t bytes) {
+  { t.ExposeWindow(link, data, bytes) } -> std::same_as<Exposure>;
+};
+
 // A transport whose adapters can read an accelerator's memory, and read into it. Both calls are
 // otherwise like Expose and Read.
 template <class T>

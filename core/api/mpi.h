@@ -1,5 +1,5 @@
-/* The MPI C interface, with the types and values of the MPI 5.0 standard ABI. It declares the
- * functions that Ingot provides; each MPI_ name is a weak twin of its PMPI_ name. */
+/* The MPI C interface, with the types and values of the MPI 5.0 standard ABI. Each MPI_ name
+ * is a weak twin of its PMPI_ name. */
 #ifndef INGOT_MPI_H
 #define INGOT_MPI_H
 
@@ -19,6 +19,7 @@ extern "C" {
 typedef intptr_t MPI_Aint;
 typedef int64_t MPI_Offset;
 typedef int64_t MPI_Count;
+typedef int MPI_Fint;
 
 typedef struct {
   int MPI_SOURCE;
@@ -391,6 +392,109 @@ typedef MPI_Win_errhandler_function MPI_Win_errhandler_fn;
 #define MPI_WIN_DUP_FN ((MPI_Win_copy_attr_function*)1)
 #define MPI_WIN_NULL_DELETE_FN ((MPI_Win_delete_attr_function*)0)
 
+typedef int MPI_Datarep_extent_function(MPI_Datatype type, MPI_Aint* extent, void* state);
+typedef int MPI_Datarep_conversion_function(void* memory, MPI_Datatype type, int count, void* file,
+                                            MPI_Offset position, void* state);
+typedef int MPI_Datarep_conversion_function_c(void* memory, MPI_Datatype type, MPI_Count count,
+                                              void* file, MPI_Offset position, void* state);
+#define MPI_CONVERSION_FN_NULL ((MPI_Datarep_conversion_function*)0)
+#define MPI_CONVERSION_FN_NULL_C ((MPI_Datarep_conversion_function_c*)0)
+
+/* The tool interface */
+
+typedef struct MPI_ABI_T_enum* MPI_T_enum;
+typedef struct MPI_ABI_T_cvar_handle* MPI_T_cvar_handle;
+typedef struct MPI_ABI_T_pvar_handle* MPI_T_pvar_handle;
+typedef struct MPI_ABI_T_pvar_session* MPI_T_pvar_session;
+typedef struct MPI_ABI_T_event_registration* MPI_T_event_registration;
+typedef struct MPI_ABI_T_event_instance* MPI_T_event_instance;
+
+#define MPI_T_ENUM_NULL ((MPI_T_enum)0)
+#define MPI_T_CVAR_HANDLE_NULL ((MPI_T_cvar_handle)0)
+#define MPI_T_PVAR_SESSION_NULL ((MPI_T_pvar_session)0)
+#define MPI_T_PVAR_HANDLE_NULL ((MPI_T_pvar_handle)0)
+#define MPI_T_PVAR_ALL_HANDLES ((MPI_T_pvar_handle)1)
+
+#define MPI_T_ERR_CANNOT_INIT 1001
+#define MPI_T_ERR_NOT_ACCESSIBLE 1002
+#define MPI_T_ERR_NOT_INITIALIZED 1003
+#define MPI_T_ERR_NOT_SUPPORTED 1004
+#define MPI_T_ERR_MEMORY 1005
+#define MPI_T_ERR_INVALID 1006
+#define MPI_T_ERR_INVALID_INDEX 1007
+#define MPI_T_ERR_INVALID_ITEM 1008
+#define MPI_T_ERR_INVALID_SESSION 1009
+#define MPI_T_ERR_INVALID_HANDLE 1010
+#define MPI_T_ERR_INVALID_NAME 1011
+#define MPI_T_ERR_OUT_OF_HANDLES 1012
+#define MPI_T_ERR_OUT_OF_SESSIONS 1013
+#define MPI_T_ERR_CVAR_SET_NOT_NOW 1014
+#define MPI_T_ERR_CVAR_SET_NEVER 1015
+#define MPI_T_ERR_PVAR_NO_WRITE 1016
+#define MPI_T_ERR_PVAR_NO_STARTSTOP 1017
+#define MPI_T_ERR_PVAR_NO_ATOMIC 1018
+
+#define MPI_T_VERBOSITY_USER_BASIC 9
+#define MPI_T_VERBOSITY_USER_DETAIL 10
+#define MPI_T_VERBOSITY_USER_ALL 12
+#define MPI_T_VERBOSITY_TUNER_BASIC 17
+#define MPI_T_VERBOSITY_TUNER_DETAIL 18
+#define MPI_T_VERBOSITY_TUNER_ALL 20
+#define MPI_T_VERBOSITY_MPIDEV_BASIC 33
+#define MPI_T_VERBOSITY_MPIDEV_DETAIL 34
+#define MPI_T_VERBOSITY_MPIDEV_ALL 36
+
+#define MPI_T_BIND_NO_OBJECT 1
+#define MPI_T_BIND_MPI_COMM 2
+#define MPI_T_BIND_MPI_DATATYPE 3
+#define MPI_T_BIND_MPI_ERRHANDLER 4
+#define MPI_T_BIND_MPI_FILE 5
+#define MPI_T_BIND_MPI_GROUP 6
+#define MPI_T_BIND_MPI_OP 7
+#define MPI_T_BIND_MPI_REQUEST 8
+#define MPI_T_BIND_MPI_WIN 9
+#define MPI_T_BIND_MPI_MESSAGE 10
+#define MPI_T_BIND_MPI_INFO 11
+#define MPI_T_BIND_MPI_SESSION 12
+
+#define MPI_T_SCOPE_CONSTANT 1
+#define MPI_T_SCOPE_READONLY 2
+#define MPI_T_SCOPE_LOCAL 3
+#define MPI_T_SCOPE_GROUP 4
+#define MPI_T_SCOPE_GROUP_EQ 5
+#define MPI_T_SCOPE_ALL 6
+#define MPI_T_SCOPE_ALL_EQ 7
+
+#define MPI_T_PVAR_CLASS_STATE 1
+#define MPI_T_PVAR_CLASS_LEVEL 2
+#define MPI_T_PVAR_CLASS_SIZE 3
+#define MPI_T_PVAR_CLASS_PERCENTAGE 4
+#define MPI_T_PVAR_CLASS_HIGHWATERMARK 5
+#define MPI_T_PVAR_CLASS_LOWWATERMARK 6
+#define MPI_T_PVAR_CLASS_COUNTER 7
+#define MPI_T_PVAR_CLASS_AGGREGATE 8
+#define MPI_T_PVAR_CLASS_TIMER 9
+#define MPI_T_PVAR_CLASS_GENERIC 10
+
+typedef enum MPI_T_cb_safety {
+  MPI_T_CB_REQUIRE_NONE = 0,
+  MPI_T_CB_REQUIRE_MPI_RESTRICTED = 3,
+  MPI_T_CB_REQUIRE_THREAD_SAFE = 15,
+  MPI_T_CB_REQUIRE_ASYNC_SIGNAL_SAFE = 63
+} MPI_T_cb_safety;
+typedef enum MPI_T_source_order {
+  MPI_T_SOURCE_ORDERED = 1,
+  MPI_T_SOURCE_UNORDERED = 2
+} MPI_T_source_order;
+
+typedef void MPI_T_event_cb_function(MPI_T_event_instance event,
+                                     MPI_T_event_registration registration, MPI_T_cb_safety safety,
+                                     void* state);
+typedef void MPI_T_event_free_cb_function(MPI_T_event_registration registration,
+                                          MPI_T_cb_safety safety, void* state);
+typedef void MPI_T_event_dropped_cb_function(MPI_Count count, MPI_T_event_registration registration,
+                                             int source, MPI_T_cb_safety safety, void* state);
+
 /* Functions */
 
 #if defined(__GNUC__)
@@ -423,7 +527,49 @@ INGOT_MPI_(double, Wtime, (void));
 INGOT_MPI_(double, Wtick, (void));
 INGOT_MPI_(int, Pcontrol, (int level, ...));
 
-/* Error classes, codes and handlers */
+/* Sessions, and the communicators that are made from their groups */
+
+INGOT_MPI_(int, Session_init, (MPI_Info info, MPI_Errhandler errhandler, MPI_Session* session));
+INGOT_MPI_(int, Session_finalize, (MPI_Session* session));
+INGOT_MPI_(int, Session_get_info, (MPI_Session session, MPI_Info* info_used));
+INGOT_MPI_(int, Session_get_num_psets, (MPI_Session session, MPI_Info info, int* npset_names));
+INGOT_MPI_(int, Session_get_nth_pset, (MPI_Session session, MPI_Info info, int n, int* pset_len,
+    char* pset_name));
+INGOT_MPI_(int, Session_get_pset_info, (MPI_Session session, const char* pset_name,
+    MPI_Info* info));
+INGOT_MPI_(int, Group_from_session_pset, (MPI_Session session, const char* pset_name,
+    MPI_Group* newgroup));
+INGOT_MPI_(int, Comm_create_from_group, (MPI_Group group, const char* stringtag, MPI_Info info,
+    MPI_Errhandler errhandler, MPI_Comm* newcomm));
+INGOT_MPI_(int, Intercomm_create_from_groups, (MPI_Group local_group, int local_leader,
+    MPI_Group remote_group, int remote_leader, const char* stringtag, MPI_Info info,
+    MPI_Errhandler errhandler, MPI_Comm* newintercomm));
+
+/* Error handlers */
+
+INGOT_MPI_(int, Comm_create_errhandler, (MPI_Comm_errhandler_function* function,
+    MPI_Errhandler* errhandler));
+INGOT_MPI_(int, Comm_set_errhandler, (MPI_Comm comm, MPI_Errhandler errhandler));
+INGOT_MPI_(int, Comm_get_errhandler, (MPI_Comm comm, MPI_Errhandler* errhandler));
+INGOT_MPI_(int, Comm_call_errhandler, (MPI_Comm comm, int errorcode));
+INGOT_MPI_(int, Win_create_errhandler, (MPI_Win_errhandler_function* function,
+    MPI_Errhandler* errhandler));
+INGOT_MPI_(int, Win_set_errhandler, (MPI_Win win, MPI_Errhandler errhandler));
+INGOT_MPI_(int, Win_get_errhandler, (MPI_Win win, MPI_Errhandler* errhandler));
+INGOT_MPI_(int, Win_call_errhandler, (MPI_Win win, int errorcode));
+INGOT_MPI_(int, File_create_errhandler, (MPI_File_errhandler_function* file_errhandler_fn,
+    MPI_Errhandler* errhandler));
+INGOT_MPI_(int, File_set_errhandler, (MPI_File file, MPI_Errhandler errhandler));
+INGOT_MPI_(int, File_get_errhandler, (MPI_File file, MPI_Errhandler* errhandler));
+INGOT_MPI_(int, File_call_errhandler, (MPI_File fh, int errorcode));
+INGOT_MPI_(int, Session_create_errhandler, (MPI_Session_errhandler_function* session_errhandler_fn,
+    MPI_Errhandler* errhandler));
+INGOT_MPI_(int, Session_set_errhandler, (MPI_Session session, MPI_Errhandler errhandler));
+INGOT_MPI_(int, Session_get_errhandler, (MPI_Session session, MPI_Errhandler* errhandler));
+INGOT_MPI_(int, Session_call_errhandler, (MPI_Session session, int errorcode));
+INGOT_MPI_(int, Errhandler_free, (MPI_Errhandler* errhandler));
+
+/* Error classes and codes */
 
 INGOT_MPI_(int, Error_class, (int errorcode, int* errorclass));
 INGOT_MPI_(int, Error_string, (int errorcode, char* string, int* resultlen));
@@ -433,17 +579,6 @@ INGOT_MPI_(int, Add_error_string, (int errorcode, const char* string));
 INGOT_MPI_(int, Remove_error_string, (int errorcode));
 INGOT_MPI_(int, Remove_error_code, (int errorcode));
 INGOT_MPI_(int, Remove_error_class, (int errorclass));
-INGOT_MPI_(int, Comm_create_errhandler, (MPI_Comm_errhandler_function* function,
-    MPI_Errhandler* errhandler));
-INGOT_MPI_(int, Win_create_errhandler, (MPI_Win_errhandler_function* function,
-    MPI_Errhandler* errhandler));
-INGOT_MPI_(int, Comm_set_errhandler, (MPI_Comm comm, MPI_Errhandler errhandler));
-INGOT_MPI_(int, Win_set_errhandler, (MPI_Win win, MPI_Errhandler errhandler));
-INGOT_MPI_(int, Comm_get_errhandler, (MPI_Comm comm, MPI_Errhandler* errhandler));
-INGOT_MPI_(int, Win_get_errhandler, (MPI_Win win, MPI_Errhandler* errhandler));
-INGOT_MPI_(int, Comm_call_errhandler, (MPI_Comm comm, int errorcode));
-INGOT_MPI_(int, Win_call_errhandler, (MPI_Win win, int errorcode));
-INGOT_MPI_(int, Errhandler_free, (MPI_Errhandler* errhandler));
 
 /* Blocking and non-blocking sends and receives */
 
@@ -539,6 +674,13 @@ INGOT_MPI_(int, Buffer_flush, (void));
 INGOT_MPI_(int, Comm_flush_buffer, (MPI_Comm comm));
 INGOT_MPI_(int, Buffer_iflush, (MPI_Request* request));
 INGOT_MPI_(int, Comm_iflush_buffer, (MPI_Comm comm, MPI_Request* request));
+INGOT_MPI_(int, Session_attach_buffer, (MPI_Session session, void* buffer, int size));
+INGOT_MPI_(int, Session_attach_buffer_c, (MPI_Session session, void* buffer, MPI_Count size));
+INGOT_MPI_(int, Session_detach_buffer, (MPI_Session session, void* buffer_addr, int* size));
+INGOT_MPI_(int, Session_detach_buffer_c, (MPI_Session session, void* buffer_addr,
+    MPI_Count* size));
+INGOT_MPI_(int, Session_flush_buffer, (MPI_Session session));
+INGOT_MPI_(int, Session_iflush_buffer, (MPI_Session session, MPI_Request* request));
 
 /* Persistent sends and receives */
 
@@ -562,6 +704,21 @@ INGOT_MPI_(int, Recv_init, (void* buf, int count, MPI_Datatype datatype, int sou
     MPI_Comm comm, MPI_Request* request));
 INGOT_MPI_(int, Recv_init_c, (void* buf, MPI_Count count, MPI_Datatype datatype, int source,
     int tag, MPI_Comm comm, MPI_Request* request));
+
+/* Partitioned sends and receives */
+
+INGOT_MPI_(int, Psend_init, (const void* buf, int partitions, int count, MPI_Datatype datatype,
+    int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request* request));
+INGOT_MPI_(int, Psend_init_c, (const void* buf, int partitions, MPI_Count count,
+    MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request* request));
+INGOT_MPI_(int, Precv_init, (void* buf, int partitions, int count, MPI_Datatype datatype, int dest,
+    int tag, MPI_Comm comm, MPI_Info info, MPI_Request* request));
+INGOT_MPI_(int, Precv_init_c, (void* buf, int partitions, MPI_Count count, MPI_Datatype datatype,
+    int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request* request));
+INGOT_MPI_(int, Pready_range, (int partition_low, int partition_high, MPI_Request request));
+INGOT_MPI_(int, Pready, (int partition, MPI_Request request));
+INGOT_MPI_(int, Pready_list, (int length, const int array_of_partitions[], MPI_Request request));
+INGOT_MPI_(int, Parrived, (MPI_Request request, int partition, int* flag));
 
 /* Completing, starting, cancelling and freeing requests */
 
@@ -587,6 +744,13 @@ INGOT_MPI_(int, Start, (MPI_Request* request));
 INGOT_MPI_(int, Startall, (int count, MPI_Request requests[]));
 INGOT_MPI_(int, Cancel, (MPI_Request* request));
 INGOT_MPI_(int, Request_free, (MPI_Request* request));
+
+/* Generalised requests, whose work is the program's own */
+
+INGOT_MPI_(int, Grequest_start, (MPI_Grequest_query_function* query_fn,
+    MPI_Grequest_free_function* free_fn, MPI_Grequest_cancel_function* cancel_fn,
+    void* extra_state, MPI_Request* request));
+INGOT_MPI_(int, Grequest_complete, (MPI_Request request));
 
 /* Reading and writing statuses */
 
@@ -687,6 +851,8 @@ INGOT_MPI_(int, Type_get_contents_c, (MPI_Datatype datatype, MPI_Count max_integ
 INGOT_MPI_(int, Type_get_contents, (MPI_Datatype datatype, int max_integers, int max_addresses,
     int max_datatypes, int integers[], MPI_Aint addresses[], MPI_Datatype datatypes[]));
 INGOT_MPI_(int, Type_match_size, (int typeclass, int size, MPI_Datatype* datatype));
+INGOT_MPI_(int, Type_get_value_index, (MPI_Datatype value_type, MPI_Datatype index_type,
+    MPI_Datatype* pair_type));
 INGOT_MPI_(int, Type_set_name, (MPI_Datatype datatype, const char* type_name));
 INGOT_MPI_(int, Type_get_name, (MPI_Datatype datatype, char* type_name, int* resultlen));
 INGOT_MPI_(int, Get_address, (const void* location, MPI_Aint* address));
@@ -1099,6 +1265,8 @@ INGOT_MPI_(int, Intercomm_create, (MPI_Comm local_comm, int local_leader, MPI_Co
     int remote_leader, int tag, MPI_Comm* newintercomm));
 INGOT_MPI_(int, Intercomm_merge, (MPI_Comm intercomm, int high, MPI_Comm* newintracomm));
 INGOT_MPI_(int, Comm_free, (MPI_Comm* comm));
+INGOT_MPI_(int, Comm_disconnect, (MPI_Comm* comm));
+INGOT_MPI_(int, Get_hw_resource_info, (MPI_Info* hw_info));
 INGOT_MPI_(int, Comm_set_name, (MPI_Comm comm, const char* comm_name));
 INGOT_MPI_(int, Comm_get_name, (MPI_Comm comm, char* comm_name, int* resultlen));
 INGOT_MPI_(int, Comm_set_info, (MPI_Comm comm, MPI_Info info));
@@ -1191,13 +1359,424 @@ INGOT_MPI_(int, Win_allocate, (MPI_Aint size, int disp_unit, MPI_Info info, MPI_
     void* baseptr, MPI_Win* win));
 INGOT_MPI_(int, Win_allocate_c, (MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm,
     void* baseptr, MPI_Win* win));
+INGOT_MPI_(int, Win_allocate_shared, (MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
+    void* baseptr, MPI_Win* win));
+INGOT_MPI_(int, Win_allocate_shared_c, (MPI_Aint size, MPI_Aint disp_unit, MPI_Info info,
+    MPI_Comm comm, void* baseptr, MPI_Win* win));
 INGOT_MPI_(int, Win_create_dynamic, (MPI_Info info, MPI_Comm comm, MPI_Win* win));
+INGOT_MPI_(int, Win_shared_query, (MPI_Win win, int rank, MPI_Aint* size, int* disp_unit,
+    void* baseptr));
+INGOT_MPI_(int, Win_shared_query_c, (MPI_Win win, int rank, MPI_Aint* size, MPI_Aint* disp_unit,
+    void* baseptr));
+INGOT_MPI_(int, Win_set_info, (MPI_Win win, MPI_Info info));
+INGOT_MPI_(int, Win_get_info, (MPI_Win win, MPI_Info* info_used));
 INGOT_MPI_(int, Win_attach, (MPI_Win win, void* base, MPI_Aint size));
 INGOT_MPI_(int, Win_detach, (MPI_Win win, const void* base));
 INGOT_MPI_(int, Win_get_group, (MPI_Win win, MPI_Group* group));
 INGOT_MPI_(int, Win_set_name, (MPI_Win win, const char* win_name));
 INGOT_MPI_(int, Win_get_name, (MPI_Win win, char* win_name, int* resultlen));
 INGOT_MPI_(int, Win_free, (MPI_Win* win));
+
+/* One-sided operations, and their synchronisation */
+
+INGOT_MPI_(int, Put, (const void* origin_addr, int origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+    MPI_Win win));
+INGOT_MPI_(int, Put_c, (const void* origin_addr, MPI_Count origin_count,
+    MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+    MPI_Datatype target_datatype, MPI_Win win));
+INGOT_MPI_(int, Rput, (const void* origin_addr, int origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+    MPI_Win win, MPI_Request* request));
+INGOT_MPI_(int, Rput_c, (const void* origin_addr, MPI_Count origin_count,
+    MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+    MPI_Datatype target_datatype, MPI_Win win, MPI_Request* request));
+INGOT_MPI_(int, Get, (void* origin_addr, int origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+    MPI_Win win));
+INGOT_MPI_(int, Get_c, (void* origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype,
+    MPI_Win win));
+INGOT_MPI_(int, Rget, (void* origin_addr, int origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+    MPI_Win win, MPI_Request* request));
+INGOT_MPI_(int, Rget_c, (void* origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype,
+    int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype,
+    MPI_Win win, MPI_Request* request));
+INGOT_MPI_(int, Accumulate, (const void* origin_addr, int origin_count,
+    MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count,
+    MPI_Datatype target_datatype, MPI_Op op, MPI_Win win));
+INGOT_MPI_(int, Accumulate_c, (const void* origin_addr, MPI_Count origin_count,
+    MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+    MPI_Datatype target_datatype, MPI_Op op, MPI_Win win));
+INGOT_MPI_(int, Raccumulate, (const void* origin_addr, int origin_count,
+    MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count,
+    MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request* request));
+INGOT_MPI_(int, Raccumulate_c, (const void* origin_addr, MPI_Count origin_count,
+    MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+    MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request* request));
+INGOT_MPI_(int, Get_accumulate, (const void* origin_addr, int origin_count,
+    MPI_Datatype origin_datatype, void* result_addr, int result_count,
+    MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, int target_count,
+    MPI_Datatype target_datatype, MPI_Op op, MPI_Win win));
+INGOT_MPI_(int, Get_accumulate_c, (const void* origin_addr, MPI_Count origin_count,
+    MPI_Datatype origin_datatype, void* result_addr, MPI_Count result_count,
+    MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+    MPI_Datatype target_datatype, MPI_Op op, MPI_Win win));
+INGOT_MPI_(int, Rget_accumulate, (const void* origin_addr, int origin_count,
+    MPI_Datatype origin_datatype, void* result_addr, int result_count,
+    MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, int target_count,
+    MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request* request));
+INGOT_MPI_(int, Rget_accumulate_c, (const void* origin_addr, MPI_Count origin_count,
+    MPI_Datatype origin_datatype, void* result_addr, MPI_Count result_count,
+    MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+    MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request* request));
+INGOT_MPI_(int, Fetch_and_op, (const void* origin_addr, void* result_addr, MPI_Datatype datatype,
+    int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win));
+INGOT_MPI_(int, Compare_and_swap, (const void* origin_addr, const void* compare_addr,
+    void* result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Win win));
+INGOT_MPI_(int, Win_fence, (int assertion, MPI_Win win));
+INGOT_MPI_(int, Win_post, (MPI_Group group, int assertion, MPI_Win win));
+INGOT_MPI_(int, Win_start, (MPI_Group group, int assertion, MPI_Win win));
+INGOT_MPI_(int, Win_complete, (MPI_Win win));
+INGOT_MPI_(int, Win_wait, (MPI_Win win));
+INGOT_MPI_(int, Win_test, (MPI_Win win, int* flag));
+INGOT_MPI_(int, Win_lock, (int lock_type, int rank, int assertion, MPI_Win win));
+INGOT_MPI_(int, Win_unlock, (int rank, MPI_Win win));
+INGOT_MPI_(int, Win_lock_all, (int assertion, MPI_Win win));
+INGOT_MPI_(int, Win_unlock_all, (MPI_Win win));
+INGOT_MPI_(int, Win_flush, (int rank, MPI_Win win));
+INGOT_MPI_(int, Win_flush_local, (int rank, MPI_Win win));
+INGOT_MPI_(int, Win_flush_all, (MPI_Win win));
+INGOT_MPI_(int, Win_flush_local_all, (MPI_Win win));
+INGOT_MPI_(int, Win_sync, (MPI_Win win));
+
+/* Opening, describing and closing files, and their views and pointers */
+
+INGOT_MPI_(int, File_open, (MPI_Comm comm, const char* filename, int amode, MPI_Info info,
+    MPI_File* fh));
+INGOT_MPI_(int, File_close, (MPI_File* fh));
+INGOT_MPI_(int, File_delete, (const char* filename, MPI_Info info));
+INGOT_MPI_(int, File_set_size, (MPI_File fh, MPI_Offset size));
+INGOT_MPI_(int, File_preallocate, (MPI_File fh, MPI_Offset size));
+INGOT_MPI_(int, File_get_size, (MPI_File fh, MPI_Offset* size));
+INGOT_MPI_(int, File_get_group, (MPI_File fh, MPI_Group* group));
+INGOT_MPI_(int, File_get_amode, (MPI_File fh, int* amode));
+INGOT_MPI_(int, File_set_info, (MPI_File fh, MPI_Info info));
+INGOT_MPI_(int, File_get_info, (MPI_File fh, MPI_Info* info_used));
+INGOT_MPI_(int, File_set_view, (MPI_File fh, MPI_Offset disp, MPI_Datatype etype,
+    MPI_Datatype filetype, const char* datarep, MPI_Info info));
+INGOT_MPI_(int, File_get_view, (MPI_File fh, MPI_Offset* disp, MPI_Datatype* etype,
+    MPI_Datatype* filetype, char* datarep));
+INGOT_MPI_(int, File_get_type_extent, (MPI_File fh, MPI_Datatype datatype, MPI_Aint* extent));
+INGOT_MPI_(int, File_get_type_extent_c, (MPI_File fh, MPI_Datatype datatype, MPI_Count* extent));
+INGOT_MPI_(int, File_seek, (MPI_File fh, MPI_Offset offset, int whence));
+INGOT_MPI_(int, File_seek_shared, (MPI_File fh, MPI_Offset offset, int whence));
+INGOT_MPI_(int, File_get_position, (MPI_File fh, MPI_Offset* offset));
+INGOT_MPI_(int, File_get_position_shared, (MPI_File fh, MPI_Offset* offset));
+INGOT_MPI_(int, File_get_byte_offset, (MPI_File fh, MPI_Offset offset, MPI_Offset* disp));
+INGOT_MPI_(int, File_set_atomicity, (MPI_File fh, int flag));
+INGOT_MPI_(int, File_get_atomicity, (MPI_File fh, int* flag));
+INGOT_MPI_(int, File_sync, (MPI_File fh));
+
+/* Reading and writing files */
+
+INGOT_MPI_(int, File_read_at, (MPI_File fh, MPI_Offset offset, void* buf, int count,
+    MPI_Datatype datatype, MPI_Status* status));
+INGOT_MPI_(int, File_read_at_c, (MPI_File fh, MPI_Offset offset, void* buf, MPI_Count count,
+    MPI_Datatype datatype, MPI_Status* status));
+INGOT_MPI_(int, File_iread_at, (MPI_File fh, MPI_Offset offset, void* buf, int count,
+    MPI_Datatype datatype, MPI_Request* request));
+INGOT_MPI_(int, File_iread_at_c, (MPI_File fh, MPI_Offset offset, void* buf, MPI_Count count,
+    MPI_Datatype datatype, MPI_Request* request));
+INGOT_MPI_(int, File_read_at_all, (MPI_File fh, MPI_Offset offset, void* buf, int count,
+    MPI_Datatype datatype, MPI_Status* status));
+INGOT_MPI_(int, File_read_at_all_c, (MPI_File fh, MPI_Offset offset, void* buf, MPI_Count count,
+    MPI_Datatype datatype, MPI_Status* status));
+INGOT_MPI_(int, File_iread_at_all, (MPI_File fh, MPI_Offset offset, void* buf, int count,
+    MPI_Datatype datatype, MPI_Request* request));
+INGOT_MPI_(int, File_iread_at_all_c, (MPI_File fh, MPI_Offset offset, void* buf, MPI_Count count,
+    MPI_Datatype datatype, MPI_Request* request));
+INGOT_MPI_(int, File_read_at_all_begin, (MPI_File fh, MPI_Offset offset, void* buf, int count,
+    MPI_Datatype datatype));
+INGOT_MPI_(int, File_read_at_all_begin_c, (MPI_File fh, MPI_Offset offset, void* buf,
+    MPI_Count count, MPI_Datatype datatype));
+INGOT_MPI_(int, File_read_at_all_end, (MPI_File fh, void* buf, MPI_Status* status));
+INGOT_MPI_(int, File_read, (MPI_File fh, void* buf, int count, MPI_Datatype datatype,
+    MPI_Status* status));
+INGOT_MPI_(int, File_read_c, (MPI_File fh, void* buf, MPI_Count count, MPI_Datatype datatype,
+    MPI_Status* status));
+INGOT_MPI_(int, File_iread, (MPI_File fh, void* buf, int count, MPI_Datatype datatype,
+    MPI_Request* request));
+INGOT_MPI_(int, File_iread_c, (MPI_File fh, void* buf, MPI_Count count, MPI_Datatype datatype,
+    MPI_Request* request));
+INGOT_MPI_(int, File_read_all, (MPI_File fh, void* buf, int count, MPI_Datatype datatype,
+    MPI_Status* status));
+INGOT_MPI_(int, File_read_all_c, (MPI_File fh, void* buf, MPI_Count count, MPI_Datatype datatype,
+    MPI_Status* status));
+INGOT_MPI_(int, File_iread_all, (MPI_File fh, void* buf, int count, MPI_Datatype datatype,
+    MPI_Request* request));
+INGOT_MPI_(int, File_iread_all_c, (MPI_File fh, void* buf, MPI_Count count, MPI_Datatype datatype,
+    MPI_Request* request));
+INGOT_MPI_(int, File_read_all_begin, (MPI_File fh, void* buf, int count, MPI_Datatype datatype));
+INGOT_MPI_(int, File_read_all_begin_c, (MPI_File fh, void* buf, MPI_Count count,
+    MPI_Datatype datatype));
+INGOT_MPI_(int, File_read_all_end, (MPI_File fh, void* buf, MPI_Status* status));
+INGOT_MPI_(int, File_read_shared, (MPI_File fh, void* buf, int count, MPI_Datatype datatype,
+    MPI_Status* status));
+INGOT_MPI_(int, File_read_shared_c, (MPI_File fh, void* buf, MPI_Count count,
+    MPI_Datatype datatype, MPI_Status* status));
+INGOT_MPI_(int, File_iread_shared, (MPI_File fh, void* buf, int count, MPI_Datatype datatype,
+    MPI_Request* request));
+INGOT_MPI_(int, File_iread_shared_c, (MPI_File fh, void* buf, MPI_Count count,
+    MPI_Datatype datatype, MPI_Request* request));
+INGOT_MPI_(int, File_read_ordered, (MPI_File fh, void* buf, int count, MPI_Datatype datatype,
+    MPI_Status* status));
+INGOT_MPI_(int, File_read_ordered_c, (MPI_File fh, void* buf, MPI_Count count,
+    MPI_Datatype datatype, MPI_Status* status));
+INGOT_MPI_(int, File_read_ordered_begin, (MPI_File fh, void* buf, int count,
+    MPI_Datatype datatype));
+INGOT_MPI_(int, File_read_ordered_begin_c, (MPI_File fh, void* buf, MPI_Count count,
+    MPI_Datatype datatype));
+INGOT_MPI_(int, File_read_ordered_end, (MPI_File fh, void* buf, MPI_Status* status));
+INGOT_MPI_(int, File_write_at, (MPI_File fh, MPI_Offset offset, const void* buf, int count,
+    MPI_Datatype datatype, MPI_Status* status));
+INGOT_MPI_(int, File_write_at_c, (MPI_File fh, MPI_Offset offset, const void* buf, MPI_Count count,
+    MPI_Datatype datatype, MPI_Status* status));
+INGOT_MPI_(int, File_iwrite_at, (MPI_File fh, MPI_Offset offset, const void* buf, int count,
+    MPI_Datatype datatype, MPI_Request* request));
+INGOT_MPI_(int, File_iwrite_at_c, (MPI_File fh, MPI_Offset offset, const void* buf,
+    MPI_Count count, MPI_Datatype datatype, MPI_Request* request));
+INGOT_MPI_(int, File_write_at_all, (MPI_File fh, MPI_Offset offset, const void* buf, int count,
+    MPI_Datatype datatype, MPI_Status* status));
+INGOT_MPI_(int, File_write_at_all_c, (MPI_File fh, MPI_Offset offset, const void* buf,
+    MPI_Count count, MPI_Datatype datatype, MPI_Status* status));
+INGOT_MPI_(int, File_iwrite_at_all, (MPI_File fh, MPI_Offset offset, const void* buf, int count,
+    MPI_Datatype datatype, MPI_Request* request));
+INGOT_MPI_(int, File_iwrite_at_all_c, (MPI_File fh, MPI_Offset offset, const void* buf,
+    MPI_Count count, MPI_Datatype datatype, MPI_Request* request));
+INGOT_MPI_(int, File_write_at_all_begin, (MPI_File fh, MPI_Offset offset, const void* buf,
+    int count, MPI_Datatype datatype));
+INGOT_MPI_(int, File_write_at_all_begin_c, (MPI_File fh, MPI_Offset offset, const void* buf,
+    MPI_Count count, MPI_Datatype datatype));
+INGOT_MPI_(int, File_write_at_all_end, (MPI_File fh, const void* buf, MPI_Status* status));
+INGOT_MPI_(int, File_write, (MPI_File fh, const void* buf, int count, MPI_Datatype datatype,
+    MPI_Status* status));
+INGOT_MPI_(int, File_write_c, (MPI_File fh, const void* buf, MPI_Count count,
+    MPI_Datatype datatype, MPI_Status* status));
+INGOT_MPI_(int, File_iwrite, (MPI_File fh, const void* buf, int count, MPI_Datatype datatype,
+    MPI_Request* request));
+INGOT_MPI_(int, File_iwrite_c, (MPI_File fh, const void* buf, MPI_Count count,
+    MPI_Datatype datatype, MPI_Request* request));
+INGOT_MPI_(int, File_write_all, (MPI_File fh, const void* buf, int count, MPI_Datatype datatype,
+    MPI_Status* status));
+INGOT_MPI_(int, File_write_all_c, (MPI_File fh, const void* buf, MPI_Count count,
+    MPI_Datatype datatype, MPI_Status* status));
+INGOT_MPI_(int, File_iwrite_all, (MPI_File fh, const void* buf, int count, MPI_Datatype datatype,
+    MPI_Request* request));
+INGOT_MPI_(int, File_iwrite_all_c, (MPI_File fh, const void* buf, MPI_Count count,
+    MPI_Datatype datatype, MPI_Request* request));
+INGOT_MPI_(int, File_write_all_begin, (MPI_File fh, const void* buf, int count,
+    MPI_Datatype datatype));
+INGOT_MPI_(int, File_write_all_begin_c, (MPI_File fh, const void* buf, MPI_Count count,
+    MPI_Datatype datatype));
+INGOT_MPI_(int, File_write_all_end, (MPI_File fh, const void* buf, MPI_Status* status));
+INGOT_MPI_(int, File_write_shared, (MPI_File fh, const void* buf, int count, MPI_Datatype datatype,
+    MPI_Status* status));
+INGOT_MPI_(int, File_write_shared_c, (MPI_File fh, const void* buf, MPI_Count count,
+    MPI_Datatype datatype, MPI_Status* status));
+INGOT_MPI_(int, File_iwrite_shared, (MPI_File fh, const void* buf, int count,
+    MPI_Datatype datatype, MPI_Request* request));
+INGOT_MPI_(int, File_iwrite_shared_c, (MPI_File fh, const void* buf, MPI_Count count,
+    MPI_Datatype datatype, MPI_Request* request));
+INGOT_MPI_(int, File_write_ordered, (MPI_File fh, const void* buf, int count,
+    MPI_Datatype datatype, MPI_Status* status));
+INGOT_MPI_(int, File_write_ordered_c, (MPI_File fh, const void* buf, MPI_Count count,
+    MPI_Datatype datatype, MPI_Status* status));
+INGOT_MPI_(int, File_write_ordered_begin, (MPI_File fh, const void* buf, int count,
+    MPI_Datatype datatype));
+INGOT_MPI_(int, File_write_ordered_begin_c, (MPI_File fh, const void* buf, MPI_Count count,
+    MPI_Datatype datatype));
+INGOT_MPI_(int, File_write_ordered_end, (MPI_File fh, const void* buf, MPI_Status* status));
+
+/* Data representations */
+
+INGOT_MPI_(int, Register_datarep, (const char* datarep,
+    MPI_Datarep_conversion_function* read_conversion_fn,
+    MPI_Datarep_conversion_function* write_conversion_fn,
+    MPI_Datarep_extent_function* dtype_file_extent_fn, void* extra_state));
+INGOT_MPI_(int, Register_datarep_c, (const char* datarep,
+    MPI_Datarep_conversion_function_c* read_conversion_fn,
+    MPI_Datarep_conversion_function_c* write_conversion_fn,
+    MPI_Datarep_extent_function* dtype_file_extent_fn, void* extra_state));
+INGOT_MPI_(int, Pack_external, (const char* datarep, const void* inbuf, int incount,
+    MPI_Datatype datatype, void* outbuf, MPI_Aint outsize, MPI_Aint* position));
+INGOT_MPI_(int, Pack_external_c, (const char* datarep, const void* inbuf, MPI_Count incount,
+    MPI_Datatype datatype, void* outbuf, MPI_Count outsize, MPI_Count* position));
+INGOT_MPI_(int, Unpack_external, (const char datarep[], const void* inbuf, MPI_Aint insize,
+    MPI_Aint* position, void* outbuf, int outcount, MPI_Datatype datatype));
+INGOT_MPI_(int, Unpack_external_c, (const char datarep[], const void* inbuf, MPI_Count insize,
+    MPI_Count* position, void* outbuf, MPI_Count outcount, MPI_Datatype datatype));
+INGOT_MPI_(int, Pack_external_size, (const char* datarep, int incount, MPI_Datatype datatype,
+    MPI_Aint* size));
+INGOT_MPI_(int, Pack_external_size_c, (const char* datarep, MPI_Count incount,
+    MPI_Datatype datatype, MPI_Count* size));
+
+/* What other languages' bindings need */
+
+INGOT_MPI_(int, Comm_toint, (MPI_Comm comm));
+INGOT_MPI_(MPI_Comm, Comm_fromint, (int comm));
+INGOT_MPI_(MPI_Fint, Comm_c2f, (MPI_Comm comm));
+INGOT_MPI_(MPI_Comm, Comm_f2c, (MPI_Fint comm));
+INGOT_MPI_(int, Errhandler_toint, (MPI_Errhandler errhandler));
+INGOT_MPI_(MPI_Errhandler, Errhandler_fromint, (int errhandler));
+INGOT_MPI_(MPI_Fint, Errhandler_c2f, (MPI_Errhandler errhandler));
+INGOT_MPI_(MPI_Errhandler, Errhandler_f2c, (MPI_Fint errhandler));
+INGOT_MPI_(int, File_toint, (MPI_File file));
+INGOT_MPI_(MPI_File, File_fromint, (int file));
+INGOT_MPI_(MPI_Fint, File_c2f, (MPI_File file));
+INGOT_MPI_(MPI_File, File_f2c, (MPI_Fint file));
+INGOT_MPI_(int, Group_toint, (MPI_Group group));
+INGOT_MPI_(MPI_Group, Group_fromint, (int group));
+INGOT_MPI_(MPI_Fint, Group_c2f, (MPI_Group group));
+INGOT_MPI_(MPI_Group, Group_f2c, (MPI_Fint group));
+INGOT_MPI_(int, Info_toint, (MPI_Info info));
+INGOT_MPI_(MPI_Info, Info_fromint, (int info));
+INGOT_MPI_(MPI_Fint, Info_c2f, (MPI_Info info));
+INGOT_MPI_(MPI_Info, Info_f2c, (MPI_Fint info));
+INGOT_MPI_(int, Message_toint, (MPI_Message message));
+INGOT_MPI_(MPI_Message, Message_fromint, (int message));
+INGOT_MPI_(MPI_Fint, Message_c2f, (MPI_Message message));
+INGOT_MPI_(MPI_Message, Message_f2c, (MPI_Fint message));
+INGOT_MPI_(int, Op_toint, (MPI_Op op));
+INGOT_MPI_(MPI_Op, Op_fromint, (int op));
+INGOT_MPI_(MPI_Fint, Op_c2f, (MPI_Op op));
+INGOT_MPI_(MPI_Op, Op_f2c, (MPI_Fint op));
+INGOT_MPI_(int, Request_toint, (MPI_Request request));
+INGOT_MPI_(MPI_Request, Request_fromint, (int request));
+INGOT_MPI_(MPI_Fint, Request_c2f, (MPI_Request request));
+INGOT_MPI_(MPI_Request, Request_f2c, (MPI_Fint request));
+INGOT_MPI_(int, Session_toint, (MPI_Session session));
+INGOT_MPI_(MPI_Session, Session_fromint, (int session));
+INGOT_MPI_(MPI_Fint, Session_c2f, (MPI_Session session));
+INGOT_MPI_(MPI_Session, Session_f2c, (MPI_Fint session));
+INGOT_MPI_(int, Type_toint, (MPI_Datatype datatype));
+INGOT_MPI_(MPI_Datatype, Type_fromint, (int datatype));
+INGOT_MPI_(MPI_Fint, Type_c2f, (MPI_Datatype datatype));
+INGOT_MPI_(MPI_Datatype, Type_f2c, (MPI_Fint datatype));
+INGOT_MPI_(int, Win_toint, (MPI_Win win));
+INGOT_MPI_(MPI_Win, Win_fromint, (int win));
+INGOT_MPI_(MPI_Fint, Win_c2f, (MPI_Win win));
+INGOT_MPI_(MPI_Win, Win_f2c, (MPI_Fint win));
+INGOT_MPI_(int, Status_c2f, (const MPI_Status* c_status, MPI_Fint* f_status));
+INGOT_MPI_(int, Status_f2c, (const MPI_Fint* f_status, MPI_Status* c_status));
+INGOT_MPI_(int, Type_create_f90_integer, (int r, MPI_Datatype* newtype));
+INGOT_MPI_(int, Type_create_f90_real, (int p, int r, MPI_Datatype* newtype));
+INGOT_MPI_(int, Type_create_f90_complex, (int p, int r, MPI_Datatype* newtype));
+INGOT_MPI_(int, Abi_get_info, (MPI_Info* info));
+INGOT_MPI_(int, Abi_set_fortran_info, (MPI_Info info));
+INGOT_MPI_(int, Abi_get_fortran_info, (MPI_Info* info));
+INGOT_MPI_(int, Abi_set_fortran_booleans, (int logical_size, void* logical_true,
+    void* logical_false));
+INGOT_MPI_(int, Abi_get_fortran_booleans, (int logical_size, void* logical_true,
+    void* logical_false, int* is_set));
+
+/* The tool interface */
+
+INGOT_MPI_(int, T_init_thread, (int required, int* provided));
+INGOT_MPI_(int, T_finalize, (void));
+INGOT_MPI_(int, T_cvar_get_num, (int* num_cvar));
+INGOT_MPI_(int, T_cvar_get_info, (int cvar_index, char* name, int* name_len, int* verbosity,
+    MPI_Datatype* datatype, MPI_T_enum* enumtype, char* desc, int* desc_len, int* bind,
+    int* scope));
+INGOT_MPI_(int, T_cvar_get_index, (const char* name, int* cvar_index));
+INGOT_MPI_(int, T_cvar_handle_alloc, (int cvar_index, void* obj_handle, MPI_T_cvar_handle* handle,
+    int* count));
+INGOT_MPI_(int, T_cvar_handle_free, (MPI_T_cvar_handle* handle));
+INGOT_MPI_(int, T_cvar_read, (MPI_T_cvar_handle handle, void* buf));
+INGOT_MPI_(int, T_cvar_write, (MPI_T_cvar_handle handle, const void* buf));
+INGOT_MPI_(int, T_category_get_num, (int* num_cat));
+INGOT_MPI_(int, T_category_get_info, (int cat_index, char* name, int* name_len, char* desc,
+    int* desc_len, int* num_cvars, int* num_pvars, int* num_categories));
+INGOT_MPI_(int, T_category_get_index, (const char* name, int* cat_index));
+INGOT_MPI_(int, T_category_get_cvars, (int cat_index, int len, int indices[]));
+INGOT_MPI_(int, T_category_get_num_events, (int cat_index, int* num_events));
+INGOT_MPI_(int, T_pvar_session_create, (MPI_T_pvar_session* session));
+INGOT_MPI_(int, T_pvar_session_free, (MPI_T_pvar_session* session));
+INGOT_MPI_(int, T_category_get_categories, (int cat_index, int len, int indices[]));
+INGOT_MPI_(int, T_category_get_events, (int cat_index, int len, int indices[]));
+INGOT_MPI_(int, T_category_get_pvars, (int cat_index, int len, int indices[]));
+INGOT_MPI_(int, T_pvar_reset, (MPI_T_pvar_session session, MPI_T_pvar_handle handle));
+INGOT_MPI_(int, T_pvar_start, (MPI_T_pvar_session session, MPI_T_pvar_handle handle));
+INGOT_MPI_(int, T_pvar_stop, (MPI_T_pvar_session session, MPI_T_pvar_handle handle));
+INGOT_MPI_(int, T_category_changed, (int* update_number));
+INGOT_MPI_(int, T_event_get_num, (int* num_events));
+INGOT_MPI_(int, T_pvar_get_num, (int* num_pvar));
+INGOT_MPI_(int, T_source_get_num, (int* num_sources));
+INGOT_MPI_(int, T_enum_get_info, (MPI_T_enum enumtype, int* num, char* name, int* name_len));
+INGOT_MPI_(int, T_enum_get_item, (MPI_T_enum enumtype, int indx, int* value, char* name,
+    int* name_len));
+INGOT_MPI_(int, T_event_callback_get_info, (MPI_T_event_registration event_registration,
+    MPI_T_cb_safety cb_safety, MPI_Info* info_used));
+INGOT_MPI_(int, T_event_callback_set_info, (MPI_T_event_registration event_registration,
+    MPI_T_cb_safety cb_safety, MPI_Info info));
+INGOT_MPI_(int, T_event_copy, (MPI_T_event_instance event_instance, void* buffer));
+INGOT_MPI_(int, T_event_get_source, (MPI_T_event_instance event_instance, int* source_index));
+INGOT_MPI_(int, T_event_get_timestamp, (MPI_T_event_instance event_instance,
+    MPI_Count* event_timestamp));
+INGOT_MPI_(int, T_event_handle_free, (MPI_T_event_registration event_registration, void* user_data,
+    MPI_T_event_free_cb_function free_cb_function));
+INGOT_MPI_(int, T_event_handle_get_info, (MPI_T_event_registration event_registration,
+    MPI_Info* info_used));
+INGOT_MPI_(int, T_event_handle_set_info, (MPI_T_event_registration event_registration,
+    MPI_Info info));
+INGOT_MPI_(int, T_event_read, (MPI_T_event_instance event_instance, int element_index,
+    void* buffer));
+INGOT_MPI_(int, T_event_register_callback, (MPI_T_event_registration event_registration,
+    MPI_T_cb_safety cb_safety, MPI_Info info, void* user_data,
+    MPI_T_event_cb_function event_cb_function));
+INGOT_MPI_(int, T_event_set_dropped_handler, (MPI_T_event_registration event_registration,
+    MPI_T_event_dropped_cb_function dropped_cb_function));
+INGOT_MPI_(int, T_pvar_handle_free, (MPI_T_pvar_session session, MPI_T_pvar_handle* handle));
+INGOT_MPI_(int, T_pvar_read, (MPI_T_pvar_session session, MPI_T_pvar_handle handle, void* buf));
+INGOT_MPI_(int, T_pvar_readreset, (MPI_T_pvar_session session, MPI_T_pvar_handle handle,
+    void* buf));
+INGOT_MPI_(int, T_pvar_write, (MPI_T_pvar_session session, MPI_T_pvar_handle handle,
+    const void* buf));
+INGOT_MPI_(int, T_event_get_info, (int event_index, char* name, int* name_len, int* verbosity,
+    MPI_Datatype array_of_datatypes[], MPI_Aint array_of_displacements[], int* num_elements,
+    MPI_T_enum* enumtype, MPI_Info* info, char* desc, int* desc_len, int* bind));
+INGOT_MPI_(int, T_event_handle_alloc, (int event_index, void* obj_handle, MPI_Info info,
+    MPI_T_event_registration* event_registration));
+INGOT_MPI_(int, T_pvar_get_info, (int pvar_index, char* name, int* name_len, int* verbosity,
+    int* var_class, MPI_Datatype* datatype, MPI_T_enum* enumtype, char* desc, int* desc_len,
+    int* bind, int* readonly, int* continuous, int* atomic));
+INGOT_MPI_(int, T_pvar_handle_alloc, (MPI_T_pvar_session session, int pvar_index, void* obj_handle,
+    MPI_T_pvar_handle* handle, int* count));
+INGOT_MPI_(int, T_source_get_info, (int source_index, char* name, int* name_len, char* desc,
+    int* desc_len, MPI_T_source_order* ordering, MPI_Count* ticks_per_second, MPI_Count* max_ticks,
+    MPI_Info* info));
+INGOT_MPI_(int, T_source_get_timestamp, (int source_index, MPI_Count* timestamp));
+INGOT_MPI_(int, T_event_get_index, (const char* name, int* event_index));
+INGOT_MPI_(int, T_pvar_get_index, (const char* name, int var_class, int* pvar_index));
+
+/* Starting and reaching other jobs: absent from libingot.a, and refused by libmpi_abi.so */
+
+INGOT_MPI_(int, Close_port, (const char* port_name));
+INGOT_MPI_(int, Comm_accept, (const char* port_name, MPI_Info info, int root, MPI_Comm comm,
+    MPI_Comm* newcomm));
+INGOT_MPI_(int, Comm_connect, (const char* port_name, MPI_Info info, int root, MPI_Comm comm,
+    MPI_Comm* newcomm));
+INGOT_MPI_(int, Comm_join, (int fd, MPI_Comm* intercomm));
+INGOT_MPI_(int, Comm_spawn, (const char* command, char* argv[], int maxprocs, MPI_Info info,
+    int root, MPI_Comm comm, MPI_Comm* intercomm, int array_of_errcodes[]));
+INGOT_MPI_(int, Comm_spawn_multiple, (int count, char* array_of_commands[], char** array_of_argv[],
+    const int array_of_maxprocs[], const MPI_Info array_of_info[], int root, MPI_Comm comm,
+    MPI_Comm* intercomm, int array_of_errcodes[]));
+INGOT_MPI_(int, Lookup_name, (const char* service_name, MPI_Info info, char* port_name));
+INGOT_MPI_(int, Open_port, (MPI_Info info, char* port_name));
+INGOT_MPI_(int, Publish_name, (const char* service_name, MPI_Info info, const char* port_name));
+INGOT_MPI_(int, Unpublish_name, (const char* service_name, MPI_Info info, const char* port_name));
 
 /* clang-format on */
 

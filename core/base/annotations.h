@@ -1,4 +1,5 @@
-// What a program may attach to a communicator, datatype or window. Only core/mpi interprets it.
+// What a program may attach to a communicator, datatype, window, file or session. Only core/mpi
+// interprets it.
 #pragma once
 
 #include <string>
@@ -15,12 +16,22 @@ struct Errhandler : Object {
   Errhandler() : Object(kSpecies) {}
 
   MPI_Errhandler predefined = MPI_ERRHANDLER_NULL;
-  MPI_Comm_errhandler_function* on_communicator = nullptr;
-  MPI_Win_errhandler_function* on_window = nullptr;
+  // The program's function, and what it was made for. The four kinds differ only in what their
+  // first argument points to.
+  void (*function)(void* handle, int* code, ...) = nullptr;
+  Species owner = Species::kFreed;
 };
 
 // Keys and values, in the order in which the keys were first set.
 using Hints = std::vector<std::pair<std::string, std::string>>;
+
+// Null if there is none.
+inline const std::string* FindHint(const Hints& hints, std::string_view key) {
+  for (const auto& hint : hints) {
+    if (hint.first == key) return &hint.second;
+  }
+  return nullptr;
+}
 
 struct Attribute {
   int key;

@@ -1,5 +1,7 @@
 #include "core/base/job.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <random>
 
@@ -29,6 +31,8 @@ bool Job::Accepts(const Hello& hello) const {
   return difference == 0 && hello.protocol == kProtocolVersion && hello.to == rank &&
          hello.from >= 0 && hello.from < size && hello.from != rank;
 }
+
+int64_t Job::NodeColor() const { return static_cast<int64_t>((host_id >> 1) ^ geteuid()); }
 
 Job LoneJob(const Settings& settings) {
   return {.host = platform::HostName(),

@@ -33,6 +33,9 @@ struct Job {
   // Whether `hello` comes from another rank of this job, and is meant for this one.
   bool Accepts(const Hello& hello) const;
 
+  // The same for ranks that can share memory, and never negative.
+  int64_t NodeColor() const;
+
   int rank = 0;
   int size = 1;
   int ranks_on_node = 1;      // As the launcher tells it: good for tuning, never for correctness.

@@ -19,6 +19,8 @@ enum class Species : uint32_t {
   kOp,
   kRequest,
   kWindow,
+  kFile,
+  kSession,
 };
 
 class Object {

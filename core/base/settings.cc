@@ -24,6 +24,7 @@ using Words = std::vector<absl::string_view>;
 struct Type {
   std::string description;
   std::function<std::string(absl::string_view, Settings&)> store;
+  std::function<int64_t(const Settings&)> number;
 };
 
 std::string NotOneOf(absl::string_view word, const Words& valid) {
@@ -32,12 +33,14 @@ std::string NotOneOf(absl::string_view word, const Words& valid) {
 }
 
 Type Flag(bool Settings::*field) {
-  return {"0|1", [=](absl::string_view text, Settings& out) {
+  return {"0|1",
+          [=](absl::string_view text, Settings& out) {
             const std::string word = absl::AsciiStrToLower(text);
             const absl::string_view plain = word == "on" ? "1" : word == "off" ? "0" : text;
             if (absl::SimpleAtob(plain, &(out.*field))) return std::string();
             return NotOneOf(text, {"0", "1", "no", "yes", "false", "true", "off", "on"});
-          }};
+          },
+          field};
 }
 
 template <class Enum>
@@ -94,7 +97,8 @@ bool ParseBytes(absl::string_view text, int64_t* bytes) {
 
 Type Number(int64_t Settings::*field, Range range) {
   const auto show = [=](int64_t n) { return range.bytes ? FormatBytes(n) : absl::StrCat(n); };
-  return {range.bytes ? "size" : "number", [=](absl::string_view text, Settings& out) {
+  return {range.bytes ? "size" : "number",
+          [=](absl::string_view text, Settings& out) {
             int64_t& value = out.*field = Settings::kAuto;
             if (range.automatic && absl::EqualsIgnoreCase(text, "auto")) return std::string();
             const std::string valid =
@@ -111,7 +115,8 @@ Type Number(int64_t Settings::*field, Range range) {
             if (nearest == value) return std::string();
             return absl::StrCat("'", text, "' is not valid; did you mean '", show(nearest), "'? ",
                                 valid);
-          }};
+          },
+          field};
 }
 
 Type Text(std::string Settings::*field) {
@@ -226,7 +231,8 @@ absl::StatusOr<Settings> Settings::FromEnvironment() { return From(environ); }
 std::vector<SettingInfo> DescribeSettings() {
   std::vector<SettingInfo> described;
   for (const Declaration& each : Declarations()) {
-    described.push_back({each.name, each.type.description, each.default_value, each.help});
+    described.push_back(
+        {each.name, each.type.description, each.default_value, each.help, each.type.number});
   }
   return described;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -61,6 +62,8 @@ struct SettingInfo {
   std::string type;
   const char* default_value;
   const char* help;
+  // Its value, if that is a number or a flag.
+  std::function<int64_t(const Settings&)> number;
 };
 
 std::vector<SettingInfo> DescribeSettings();

@@ -109,14 +109,17 @@ absl::StatusOr<std::string> Bootstrap::GetBytes(const std::string& key) {
 }
 
 absl::Status Bootstrap::Exchange(absl::string_view card) {
+  // A session may join the job again after MPI_Finalize, and a launcher keeps each key for good.
+  static int exchanges = 0;
+  prefix_ = "ingot-" + std::string(exchanges++, '-');
   own_card_ = std::string(card);
   if (job_.size == 1) return absl::OkStatus();
-  absl::Status status = PutBytes(absl::StrCat("ingot-", job_.rank), card);
-  if (job_.rank == 0) status.Update(PutBytes("ingot-secret", AsBytes(RandomSecret())));
+  absl::Status status = PutBytes(absl::StrCat(prefix_, job_.rank), card);
+  if (job_.rank == 0) status.Update(PutBytes(prefix_ + "secret", AsBytes(RandomSecret())));
   if (status.ok()) status = launcher()->EnterBarrier();
   if (status.ok()) status = launcher()->BarrierIsOver(true).status();
   if (!status.ok()) return status;
-  const auto secret = GetBytes("ingot-secret");
+  const auto secret = GetBytes(prefix_ + "secret");
   if (!secret.ok() || secret->size() != sizeof job_.secret) {
     return absl::NotFoundError(
         "rank 0 is not an Ingot program; build every part with Ingot's mpicc");
@@ -126,7 +129,7 @@ absl::Status Bootstrap::Exchange(absl::string_view card) {
 }
 
 absl::StatusOr<std::string> Bootstrap::CardOf(int rank) {
-  return rank == job_.rank ? own_card_ : GetBytes(absl::StrCat("ingot-", rank));
+  return rank == job_.rank ? own_card_ : GetBytes(absl::StrCat(prefix_, rank));
 }
 
 void Bootstrap::Abort(int exit_code, absl::string_view message) {

@@ -36,6 +36,7 @@ class Bootstrap {
   Job job_;
   NodeMap nodes_;
   std::optional<PmiClient> pmi_;
+  std::string prefix_;  // Of its keys.
   std::string own_card_;
 };
 

@@ -6,6 +6,7 @@ library(
         "collectives.cc",
         "construct.cc",
         "exchange.cc",
+        "partitioned.cc",
         "reduce.cc",
         "schedule.cc",
         "spread.cc",

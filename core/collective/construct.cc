@@ -4,23 +4,13 @@
 #include <vector>
 
 #include "core/base/error.h"
-#include "core/collective/collectives.h"
+#include "core/collective/values.h"
 
 namespace ingot::collective {
 namespace {
 
-template <class T>
-Buffer Over(const T& value) {
-  return Buffer::OfBytes(&value, sizeof value);
-}
-
-template <class T>
-Buffer Over(const std::vector<T>& values) {
-  return Buffer::OfBytes(values.data(), values.size() * sizeof(T));
-}
-
 Ref<const Group> GroupOf(std::vector<int> job_ranks, const Communicator& comm) {
-  return Make<const Group>(std::move(job_ranks), comm.group->own_job_rank());
+  return comm.group->Sibling(std::move(job_ranks));
 }
 
 // Which group of an intercommunicator decides, where one must.
@@ -68,7 +58,30 @@ void SwapOver(Communicator& bridge, int peer, int tag, const Buffer& out, const 
   bridge.engine.WaitUntil([&] { return send.done() && receive.done(); });
 }
 
+// Where ranks that have no communicator in common meet: a context made from what they all know.
+Ref<Communicator> MeetingOf(Engine& engine, Ref<const Group> group, const std::string& tag) {
+  std::string name = tag;
+  for (const int rank : group->JobRanks()) absl::StrAppend(&name, ",", rank);
+  return Make<Communicator>(engine, kMeetingContexts | Fingerprint(name) >> 5 << 2,
+                            std::move(group));
+}
+
 }  // namespace
+
+Ref<Communicator> CreateFrom(Engine& engine, const Group& group, const std::string& tag) {
+  if (group.rank() == MPI_UNDEFINED) return {};
+  return Make<Communicator>(engine, AgreeOnContext(*MeetingOf(engine, &group, tag)), &group);
+}
+
+Ref<Communicator> ConnectFrom(Engine& engine, const Group& group, int leader, int other_leader,
+                              const std::string& tag) {
+  const Ref<Communicator> local = CreateFrom(engine, group, tag);
+  if (group.rank() != leader) return Connect(*local, leader, nullptr, 0, 0);
+  const int own = engine.job().rank;
+  const Ref<Communicator> bridge = MeetingOf(
+      engine, GroupOf({std::min(own, other_leader), std::max(own, other_leader)}, *local), tag);
+  return Connect(*local, leader, bridge.get(), 1 - bridge->rank, 0);
+}
 
 Ref<Communicator> PlanDuplicate(Schedule& schedule) {
   Communicator& comm = schedule.comm();

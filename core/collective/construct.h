@@ -25,6 +25,12 @@ Ref<Communicator> Create(Communicator& comm, const Group& group);
 // Collective over `group` only.
 Ref<Communicator> CreateAmong(Communicator& comm, const Group& group, int tag);
 
+// With no parent: collective over the group, or over both. `other_leader` is a rank of the job, and
+// matters only on the leader.
+Ref<Communicator> CreateFrom(Engine& engine, const Group& group, const std::string& tag);
+Ref<Communicator> ConnectFrom(Engine& engine, const Group& group, int leader, int other_leader,
+                              const std::string& tag);
+
 // `bridge` matters only on the local leader.
 Ref<Communicator> Connect(Communicator& local, int local_leader, Communicator* bridge,
                           int remote_leader, int tag);

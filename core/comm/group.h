@@ -31,6 +31,16 @@ class Group : public Object {
   // MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL.
   int Compare(const Group& other) const;
 
+  // Other ranks, in the same session.
+  Ref<const Group> Sibling(std::vector<int> job_ranks) const {
+    Ref<const Group> made = Make<const Group>(std::move(job_ranks), own_);
+    made->session = session;
+    return made;
+  }
+
+  // Which session it comes from, if any. It is compared, and never followed.
+  mutable const Object* session = nullptr;
+
  private:
   int size_;
   int first_ = 0;

@@ -7,10 +7,12 @@ library(
         "arrays.cc",
         "buffer.cc",
         "datatype.cc",
+        "external32.cc",
         "kernels.cc",
         "layout.cc",
         "op.cc",
         "predefined.cc",
+        "wire.cc",
     ] + if_cuda(["on_device.cc"]),
     hdrs = glob(["*.h"]),
     # GCC 12 vectorises the reduction loops only with this cost model.

@@ -83,6 +83,13 @@ int64_t CheckedSum(int64_t a, int64_t b) {
   return sum;
 }
 
+std::pair<int64_t, int64_t> SpanOf(int64_t count, const Datatype& type, int64_t offset) {
+  Interval span;
+  span.Cover(CheckedSum(offset, type.true_lower_bound), type.true_extent, 0,
+             CheckedProduct(count - 1, type.extent));
+  return {span.low, span.high};
+}
+
 Ref<Datatype> MakeBlocks(std::span<const TypeBlock> blocks, bool padded) {
   Builder builder;
   std::vector<Layout> parts;

@@ -78,8 +78,9 @@ struct Datatype : Object {
 
   Layout layout;
   bool committed = false;
-  bool gapless = false;  // Any number of items are one run of bytes.
-  bool resized = false;  // Its bounds were set by hand, and override those of its neighbours.
+  bool permanent = false;  // Not predefined, and yet never freed.
+  bool gapless = false;    // Any number of items are one run of bytes.
+  bool resized = false;    // Its bounds were set by hand, and override those of its neighbours.
   int64_t lower_bound = 0;
   int64_t extent = 0;
   int64_t true_lower_bound = 0;
@@ -123,6 +124,9 @@ struct Slab {
 
 // Part of an array, with the extent of the whole. The fastest dimension comes first.
 Ref<Datatype> MakeArrayPart(std::span<const Slab> dimensions, const Datatype& old);
+
+// The lowest byte of some items that start at `offset`, and the one past the highest.
+std::pair<int64_t, int64_t> SpanOf(int64_t count, const Datatype& type, int64_t offset);
 
 int64_t CheckedProduct(int64_t a, int64_t b);
 int64_t CheckedSum(int64_t a, int64_t b);

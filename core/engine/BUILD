@@ -41,6 +41,7 @@ library(
         "outbox.cc",
         "progress.cc",
         "rendezvous.cc",
+        "windows.cc",
     ] + if_cuda([
         "device_paths.cc",
         "relay.cc",

@@ -83,6 +83,17 @@ class Engine {
   // The request still completes, with `cancelled` set if it was in time.
   void Cancel(Request* request);
 
+  // windows.cc
+  bool UsesSharedMemory();
+  // Whether the transport to that rank may be able to do the next three.
+  bool ReachesWindows(int rank);
+  Exposure ExposeWindow(int rank, std::byte* data, size_t bytes);
+  void Conceal(int rank, const Exposure& exposure);
+  // Moves the request's contiguous buffer into or out of the region. When it completes the bytes
+  // are in place, unless `cancelled` says that the transport declined.
+  void MoveDirectly(int rank, Request* request, const Region& region, uint64_t offset,
+                    bool writing);
+
   // Takes a record as if a transport had brought it from that rank.
   void Deliver(int rank, Bytes record);
 
@@ -222,6 +233,7 @@ class Engine {
 
   std::vector<Peer*> starved_;
   absl::node_hash_map<uint64_t, Rendezvous> rendezvous_;
+  absl::flat_hash_map<uint64_t, Request*> direct_moves_;
   uint64_t next_id_ = 1;
   uint64_t contexts_ = 0;
   std::map<std::string, RailTraffic> device_traffic_;  // By path.

@@ -30,7 +30,7 @@ bool Engine::Progress() noexcept {
   bool happened = PollTransports();
   const TransportHost& host = network_.host;
   if (!backlog_.empty() || !ready_.empty() || !host.finished.empty() || !host.broken.empty() ||
-      (Accelerator::kLinked && !polling_.empty())) {
+      !polling_.empty()) {
     happened |= DoChores();
   }
   if (++polls_ % (4 * kPollsPerClockReading) == 0 && Clock::now() - last_tended_ > kTendWhenBusy)

@@ -35,6 +35,11 @@ struct Envelope {
   int32_t tag;
 };
 
+// Contexts with one of these bits belong to no communicator.
+inline constexpr uint64_t kRelayContexts = uint64_t{1} << 63;
+inline constexpr uint64_t kMeetingContexts = uint64_t{1} << 62;
+inline constexpr uint64_t kIntroductionContexts = uint64_t{1} << 61;
+
 enum class Kind : uint32_t {
   kEager = 1,
   kMore,

@@ -9,8 +9,6 @@ namespace {
 
 constexpr int64_t kChunkBytes = 512 << 10;
 constexpr int64_t kStages = 4;
-// No communicator has such a context.
-constexpr uint64_t kRelayContexts = uint64_t{1} << 63;
 
 struct Verdict {
   int32_t code = MPI_SUCCESS;

@@ -163,6 +163,10 @@ void Engine::OnData(Peer& peer, Bytes record) {
 
 // If the transport could not move the bytes after all, they go in records.
 void Engine::OnBulkFinished(uint64_t id, bool moved) {
+  if (const auto direct = direct_moves_.extract(id)) {
+    direct.mapped()->cancelled = !moved;
+    return Complete(direct.mapped());
+  }
   const auto found = rendezvous_.find(id);
   if (found == rendezvous_.end()) Abort(1, "a peer settled a message whose data was still moving");
   const Rendezvous state = found->second;

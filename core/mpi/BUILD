@@ -2,12 +2,11 @@ load("//platform/bazel:cc.bzl", "library")
 
 library(
     name = "mpi",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
     visibility = [
         "//:__pkg__",
+        "//core/abi:__pkg__",
         "//tests:__subpackages__",
         "//tools:__subpackages__",
     ],
@@ -15,6 +14,7 @@ library(
         "//core/api",
         "//core/collective",
         "//core/engine",
+        "//core/io",
         "//core/window",
     ],
     alwayslink = True,

@@ -9,10 +9,15 @@ namespace ingot::mpi {
 Communicator* predefined_communicators[2];
 
 void FailComm(MPI_Comm handle, const char* name) {
-  Require(predefined_communicators[0] != nullptr, MPI_ERR_OTHER,
-          "called before MPI_Init or after MPI_Finalize");
+  Require(Engine::Current() != nullptr && handle != MPI_COMM_WORLD && handle != MPI_COMM_SELF,
+          MPI_ERR_OTHER, "called before MPI_Init or after MPI_Finalize");
   Fail(MPI_ERR_COMM, name,
        handle == MPI_COMM_NULL ? " is MPI_COMM_NULL" : " is not a communicator");
+}
+
+Engine& TheEngine() {
+  if (Engine::Current() == nullptr) FailComm(MPI_COMM_WORLD, "");
+  return *Engine::Current();
 }
 
 Communicator& IntraOf(MPI_Comm handle, const char* name) {

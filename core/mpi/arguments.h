@@ -11,6 +11,7 @@
 #include "core/comm/communicator.h"
 #include "core/datatype/buffer.h"
 #include "core/datatype/op.h"
+#include "core/engine/engine.h"
 #include "core/mpi/export.h"
 #include "mpi.h"
 
@@ -116,10 +117,13 @@ inline Communicator* FindComm(MPI_Comm handle) {
 
 inline Communicator& CommOf(MPI_Comm handle, const char* name = "comm") {
   Communicator* comm = FindComm(handle);
-  if (comm == nullptr || predefined_communicators[0] == nullptr) [[unlikely]]
+  if (comm == nullptr || Engine::Current() == nullptr) [[unlikely]]
     FailComm(handle, name);
   return *comm;
 }
+// Of the world model or of a session.
+Engine& TheEngine();
+void ApplyHints(Communicator& comm, MPI_Info info);
 Communicator& IntraOf(MPI_Comm handle, const char* name = "comm");
 MPI_Comm HandleOf(const Communicator& comm);
 // Issues a new communicator, or MPI_COMM_NULL. It inherits its parent's error handler.
@@ -159,6 +163,9 @@ inline constexpr BufferNames kRecvbuf{"recvbuf", "recvcount", "recvtype"};
   }
   return Buffer::Of(address, count, type);
 }
+
+// The next `bytes` of a packed buffer, from `position`, which is then advanced.
+Buffer TakePacked(int64_t bytes, const void* packed, int64_t size, CountOut position);
 
 inline void CheckRank(const Communicator& comm, int rank, const char* name,
                       int code = MPI_ERR_RANK) {

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/mpi/requests.h"
+#include "core/mpi/sessions.h"
 
 namespace ingot::mpi {
 namespace {
@@ -44,7 +45,7 @@ class Allowance {
   }
 
   void Flush() {
-    CommOf(MPI_COMM_WORLD).engine.WaitUntil([this, count = started_] { return Flushed(count); });
+    TheEngine().WaitUntil([this, count = started_] { return Flushed(count); });
   }
 
  private:
@@ -66,44 +67,44 @@ class Allowance {
   std::list<Pending> pending_;
 };
 
-// By communicator; the process's own is under null.
-std::map<const Communicator*, std::shared_ptr<Allowance>>& Attached() {
-  static auto* attached = new std::map<const Communicator*, std::shared_ptr<Allowance>>;
+// By communicator or session; the process's own is under null.
+std::map<const Object*, std::shared_ptr<Allowance>>& Attached() {
+  static auto* attached = new std::map<const Object*, std::shared_ptr<Allowance>>;
   return *attached;
 }
 
-std::shared_ptr<Allowance> AttachedTo(const Communicator* comm) {
-  const auto found = Attached().find(comm);
+std::shared_ptr<Allowance> AttachedTo(const Object* owner) {
+  const auto found = Attached().find(owner);
   return found != Attached().end() ? found->second : nullptr;
 }
 
-void Attach(const Communicator* comm, void* buffer, int64_t size) {
-  Require(!Attached().contains(comm), MPI_ERR_BUFFER,
+void Attach(const Object* owner, void* buffer, int64_t size) {
+  Require(!Attached().contains(owner), MPI_ERR_BUFFER,
           "a buffer is attached already; detach it first");
   if (buffer != MPI_BUFFER_AUTOMATIC) {
     Require(size >= 0, MPI_ERR_ARG, "size is ", size, ", and must not be negative");
     Require(buffer != nullptr || size == 0, MPI_ERR_BUFFER, "buffer is NULL");
   }
-  Attached()[comm] = std::make_shared<Allowance>(buffer, size);
+  Attached()[owner] = std::make_shared<Allowance>(buffer, size);
 }
 
-void Flush(const Communicator* comm) {
-  if (const auto allowance = AttachedTo(comm)) allowance->Flush();
+void Flush(const Object* owner) {
+  if (const auto allowance = AttachedTo(owner)) allowance->Flush();
 }
 
-void Detach(const Communicator* comm, void* buffer_addr, CountOut size) {
-  const auto allowance = AttachedTo(comm);
+void Detach(const Object* owner, void* buffer_addr, CountOut size) {
+  const auto allowance = AttachedTo(owner);
   Need(static_cast<void**>(buffer_addr), "buffer_addr") =
       allowance ? allowance->address() : nullptr;
   size.Set(allowance ? allowance->size() : 0, "size");
-  Flush(comm);
-  Attached().erase(comm);
+  Flush(owner);
+  Attached().erase(owner);
 }
 
 class Flushing final : public Operation {
  public:
-  explicit Flushing(const Communicator* comm)
-      : allowance_(AttachedTo(comm)), count_(allowance_ ? allowance_->started() : 0) {}
+  explicit Flushing(const Object* owner)
+      : allowance_(AttachedTo(owner)), count_(allowance_ ? allowance_->started() : 0) {}
   bool done() override { return !allowance_ || allowance_->Flushed(count_); }
 
  private:
@@ -116,15 +117,16 @@ class Flushing final : public Operation {
 void SendBuffered(const Outbound& out) {
   if (out.peer < 0) return;
   auto allowance = AttachedTo(&out.comm);
+  if (!allowance) allowance = AttachedTo(out.comm.group->session);
   if (!allowance) allowance = AttachedTo(nullptr);
   Require(allowance != nullptr, MPI_ERR_BUFFER,
           "no buffer is attached; call MPI_Buffer_attach first");
   allowance->Send(out);
 }
 
-void DetachBufferOf(const Communicator& comm) {
-  Flush(&comm);
-  Attached().erase(&comm);
+void DetachBufferOf(const Object& owner) {
+  Flush(&owner);
+  Attached().erase(&owner);
 }
 
 void DiscardBufferedSends() { Attached().clear(); }
@@ -174,5 +176,24 @@ void Comm_iflush_buffer(MPI_Comm comm, MPI_Request* request) {
       UserRequest::Issue(&CommOf(comm), std::make_unique<Flushing>(&CommOf(comm)));
 }
 INGOT_EXPORT(Comm_iflush_buffer, 2);
+
+void Session_attach_buffer(MPI_Session session, void* buffer, Count size) {
+  Attach(&SessionOf(session), buffer, size);
+}
+INGOT_EXPORT_SIZED(Session_attach_buffer, 3);
+
+void Session_detach_buffer(MPI_Session session, void* buffer_addr, CountOut size) {
+  Detach(&SessionOf(session), buffer_addr, size);
+}
+INGOT_EXPORT_SIZED(Session_detach_buffer, 3);
+
+void Session_flush_buffer(MPI_Session session) { Flush(&SessionOf(session)); }
+INGOT_EXPORT(Session_flush_buffer, 1);
+
+void Session_iflush_buffer(MPI_Session session, MPI_Request* request) {
+  Need(request, "request") =
+      UserRequest::Issue(nullptr, std::make_unique<Flushing>(&SessionOf(session)));
+}
+INGOT_EXPORT(Session_iflush_buffer, 2);
 
 }  // namespace ingot::mpi

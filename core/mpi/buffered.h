@@ -9,7 +9,7 @@ namespace ingot::mpi {
 void SendBuffered(const Outbound& out);
 
 // For a communicator that is being freed: waits for the sends from its own buffer.
-void DetachBufferOf(const Communicator& comm);
+void DetachBufferOf(const Object& owner);
 
 // For MPI_Finalize, once the engine has gone.
 void DiscardBufferedSends();

@@ -24,17 +24,6 @@ const Group& SubgroupOf(MPI_Group handle, const Communicator& comm) {
   return group;
 }
 
-// Of the hints that the standard defines, those that a communicator keeps. They promise that the
-// program does without something, which holds whether or not the library takes advantage.
-void ApplyHints(Communicator& comm, MPI_Info info) {
-  Hints& kept = comm.annotations.hints;
-  for (const auto& hint : HintsOf(info)) {
-    if (!hint.first.starts_with("mpi_assert_")) continue;
-    std::erase_if(kept, [&](const auto& old) { return old.first == hint.first; });
-    kept.push_back(hint);
-  }
-}
-
 MPI_Comm IssueCopy(const Ref<Communicator>& copy, MPI_Comm original, MPI_Info info) {
   const Communicator& parent = CommOf(original);
   ApplyHints(*copy, info);
@@ -53,7 +42,29 @@ bool AsksForSharedMemory(int split_type, MPI_Info info) {
          (guided && std::ranges::count(HintsOf(info), shared_memory) != 0);
 }
 
+int64_t ColorFor(const Job& job, int split_type, MPI_Info info) {
+  if (AsksForSharedMemory(split_type, info)) return job.NodeColor();
+  const std::string* set = split_type == MPI_COMM_TYPE_RESOURCE_GUIDED
+                               ? FindHint(HintsOf(info), "mpi_pset_name")
+                               : nullptr;
+  return set == nullptr          ? MPI_UNDEFINED
+         : *set == "mpi://WORLD" ? 0
+         : *set == "mpi://SELF"  ? job.rank
+                                 : MPI_UNDEFINED;
+}
+
 }  // namespace
+
+// Of the hints that the standard defines, those that a communicator keeps. They promise that the
+// program does without something, which holds whether or not the library takes advantage.
+void ApplyHints(Communicator& comm, MPI_Info info) {
+  Hints& kept = comm.annotations.hints;
+  for (const auto& hint : HintsOf(info)) {
+    if (!hint.first.starts_with("mpi_assert_")) continue;
+    std::erase_if(kept, [&](const auto& old) { return old.first == hint.first; });
+    kept.push_back(hint);
+  }
+}
 
 void Comm_rank(MPI_Comm comm, int* rank) { Need(rank, "rank") = CommOf(comm).rank; }
 INGOT_EXPORT(Comm_rank, 2);
@@ -144,8 +155,7 @@ INGOT_EXPORT(Comm_split, 4);
 // The node is the only level of the hardware that Ingot tells apart.
 void Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm* newcomm) {
   Communicator& parent = CommOf(comm);
-  const auto node = static_cast<int64_t>(parent.engine.job().host_id >> 1);
-  const int64_t color = AsksForSharedMemory(split_type, info) ? node : MPI_UNDEFINED;
+  const int64_t color = ColorFor(parent.engine.job(), split_type, info);
   Need(newcomm, "newcomm");
   *newcomm = IssueChild(collective::Split(parent, color, key), parent);
 }
@@ -180,6 +190,18 @@ void Comm_free(MPI_Comm* comm) {
   *comm = MPI_COMM_NULL;
 }
 INGOT_EXPORT(Comm_free, 1);
+
+void Comm_disconnect(MPI_Comm* comm) {
+  if (!IsPredefined(Need(comm, "comm"))) Schedule::Run(CommOf(*comm), collective::PlanBarrier);
+  Comm_free(comm);
+}
+INGOT_EXPORT(Comm_disconnect, 1);
+
+// The one kind of hardware that MPI_Comm_split_type can split by.
+void Get_hw_resource_info(MPI_Info* hw_info) {
+  Need(hw_info, "hw_info") = IssueInfo({{"mpi_shared_memory", "true"}});
+}
+INGOT_EXPORT(Get_hw_resource_info, 1);
 
 void Comm_set_name(MPI_Comm comm, const char* comm_name) {
   SetName(CommOf(comm).annotations, comm_name);

@@ -3,6 +3,7 @@
 
 #include "core/mpi/arguments.h"
 #include "core/mpi/attributes.h"
+#include "core/mpi/type_constructors.h"
 
 namespace ingot::mpi {
 namespace {
@@ -20,25 +21,25 @@ const Datatype::Recipe& NarrowRecipe(MPI_Datatype datatype) {
   return recipe;
 }
 
-// The part of a packed buffer that `buffer` takes, from `position`, which is then advanced.
-Buffer Advance(const Buffer& buffer, const void* packed, int64_t size, CountOut position) {
+}  // namespace
+
+Buffer TakePacked(int64_t bytes, const void* packed, int64_t size, CountOut position) {
   const int64_t at = position.Get("position");
   Require(at >= 0 && size >= 0, MPI_ERR_ARG, "position is ", at, " in a buffer of ", size);
-  Require(buffer.bytes() <= size - at, MPI_ERR_TRUNCATE, "the data has ", buffer.bytes(),
+  Require(bytes <= size - at, MPI_ERR_TRUNCATE, "the data has ", bytes,
           " bytes, but the packed buffer has ", size - at, " left");
-  Require(packed != nullptr || buffer.bytes() == 0, MPI_ERR_BUFFER, "the packed buffer is NULL");
-  position.Set(at + buffer.bytes(), "position");
-  return Buffer::Of(Buffer::OfBytes(packed, size).At(at), buffer.bytes(), Predefined(MPI_BYTE));
+  Require(packed != nullptr || bytes == 0, MPI_ERR_BUFFER, "the packed buffer is NULL");
+  position.Set(at + bytes, "position");
+  return Buffer::Of(Buffer::OfBytes(packed, size).At(at), bytes, Predefined(MPI_BYTE));
 }
-
-}  // namespace
 
 void Type_commit(MPI_Datatype* datatype) { TypeOf(Need(datatype, "datatype")).committed = true; }
 INGOT_EXPORT(Type_commit, 1);
 
 void Type_free(MPI_Datatype* datatype) {
   Datatype& type = TypeOf(Need(datatype, "datatype"));
-  Require(type.predefined == nullptr, MPI_ERR_TYPE, "datatype is predefined, and cannot be freed");
+  Require(type.predefined == nullptr && !type.permanent, MPI_ERR_TYPE,
+          "datatype is predefined, and cannot be freed");
   if (type.handles == 1) DeleteAttributes(*datatype, type.annotations);
   --type.handles;
   type.Release();
@@ -98,11 +99,7 @@ void Type_get_contents_c(MPI_Datatype datatype, MPI_Count max_integers, MPI_Coun
   handles.reserve(recipe.types.size());
   for (const auto& type : recipe.types) handles.push_back(type->handle());
   Fill(handles, datatypes, max_datatypes, "datatypes");
-  for (const auto& type : recipe.types) {
-    if (type->predefined != nullptr) continue;
-    ++type->handles;
-    type->Retain();
-  }
+  for (const auto& type : recipe.types) Reissue(*type);
 }
 INGOT_EXPORT(Type_get_contents_c, 9);
 
@@ -128,6 +125,19 @@ void Type_match_size(int typeclass, int size, MPI_Datatype* datatype) {
   Need(datatype, "datatype") = *found;
 }
 INGOT_EXPORT(Type_match_size, 3);
+
+void Type_get_value_index(MPI_Datatype value_type, MPI_Datatype index_type,
+                          MPI_Datatype* pair_type) {
+  const Datatype* value = &TypeOf(value_type, "value_type");
+  const Datatype* index = &TypeOf(index_type, "index_type");
+  const auto* found = std::ranges::find_if(predefined_types, [&](const Datatype* each) {
+    return each != nullptr && each->family == Family::kPair &&
+           each->members.front().type.get() == value && each->members.back().type.get() == index;
+  });
+  Need(pair_type, "pair_type") =
+      found != std::end(predefined_types) ? (*found)->predefined : MPI_DATATYPE_NULL;
+}
+INGOT_EXPORT(Type_get_value_index, 3);
 
 void Type_set_name(MPI_Datatype datatype, const char* type_name) {
   SetName(TypeOf(datatype).annotations, type_name);
@@ -160,7 +170,7 @@ void Pack(const void* inbuf, Count incount, MPI_Datatype datatype, void* outbuf,
           CountOut position, MPI_Comm comm) {
   CommOf(comm);
   const Buffer in = BufferOf(inbuf, incount, datatype, {"inbuf", "incount", "datatype"});
-  Copy(in, Advance(in, outbuf, outsize, position));
+  Copy(in, TakePacked(in.bytes(), outbuf, outsize, position));
 }
 INGOT_EXPORT_SIZED(Pack, 7);
 
@@ -168,7 +178,7 @@ void Unpack(const void* inbuf, Count insize, CountOut position, void* outbuf, Co
             MPI_Datatype datatype, MPI_Comm comm) {
   CommOf(comm);
   const Buffer out = BufferOf(outbuf, outcount, datatype, {"outbuf", "outcount", "datatype"});
-  Copy(Advance(out, inbuf, insize, position), out);
+  Copy(TakePacked(out.bytes(), inbuf, insize, position), out);
 }
 INGOT_EXPORT_SIZED(Unpack, 7);
 

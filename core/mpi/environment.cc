@@ -8,12 +8,12 @@
 #include <ctime>
 
 #include "core/base/text.h"
+#include "core/collective/values.h"
 #include "core/engine/engine.h"
 #include "core/engine/probe_report.h"
 #include "core/mpi/arguments.h"
 #include "core/mpi/attributes.h"
-#include "core/mpi/buffered.h"
-#include "core/mpi/requests.h"
+#include "core/mpi/sessions.h"
 #include "platform/host.h"
 
 namespace ingot::mpi {
@@ -58,12 +58,7 @@ void Init_thread(int* argc, char*** argv, int required, int* provided) {
   predefined_communicators[0] = NewPredefined(engine, 0, 0, engine.job().size, "MPI_COMM_WORLD");
   predefined_communicators[1] =
       NewPredefined(engine, engine.NewContext(), engine.job().rank, 1, "MPI_COMM_SELF");
-  *provided = world->thread_level =
-      std::min(required, LibraryLock::kAvailable ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED);
-  if (*provided == MPI_THREAD_MULTIPLE) {
-    if (const absl::Status status = LibraryLock::Enable(); !status.ok())
-      engine.Abort(1, status.message());
-  }
+  *provided = world->thread_level = GrantThreadLevel(engine, required);
   initialized = true;
 }
 INGOT_EXPORT(Init_thread, 4);
@@ -78,9 +73,10 @@ void Finalize() {
   // Libraries clean up in the callbacks of MPI_COMM_SELF, where all of MPI must still work.
   for (MPI_Comm comm : {MPI_COMM_SELF, MPI_COMM_WORLD})
     DeleteAttributes(comm, CommOf(comm).annotations);
+  // Where a session keeps the engine, leaving is not what makes this collective.
+  if (world->engine.use_count() > 1) collective::Barrier(CommOf(MPI_COMM_WORLD));
+  ReleaseEngine(std::move(world->engine));
   delete std::exchange(world, nullptr);
-  DiscardBufferedSends();
-  DiscardFreedRequests();
   for (Communicator*& comm : predefined_communicators) std::exchange(comm, nullptr)->Release();
   finalized = true;
 }

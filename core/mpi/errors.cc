@@ -1,38 +1,19 @@
-// Error classes, codes and handlers.
+// Error handlers.
 #include "core/mpi/errors.h"
 
 #include <cstdlib>
-#include <map>
 #include <new>
 #include <stdexcept>
 
 #include "core/base/text.h"
 #include "core/mpi/arguments.h"
 #include "core/mpi/error_texts.h"
+#include "core/mpi/files.h"
+#include "core/mpi/sessions.h"
 #include "core/mpi/windows.h"
 
 namespace ingot::mpi {
 namespace {
-
-struct UserCode {
-  int error_class;
-  std::string text;
-};
-
-std::map<int, UserCode>& UserCodes() {
-  static auto* codes = new std::map<int, UserCode>;
-  return *codes;
-}
-
-int last_code = MPI_ERR_LASTCODE;
-int last_class = MPI_ERR_LASTCODE;
-
-UserCode& UserCodeOf(int code) {
-  const auto found = UserCodes().find(code);
-  Require(found != UserCodes().end(), MPI_ERR_ARG, "errorcode ", code,
-          " is not one that the program has added");
-  return found->second;
-}
 
 // A predefined handler is wrapped too, so that each owner has just one field for it.
 Ref<Errhandler> ErrhandlerOf(MPI_Errhandler handle) {
@@ -69,20 +50,73 @@ MPI_Comm HomeOfStrayErrors() {
   return self != nullptr && self->annotations.errhandler ? MPI_COMM_SELF : MPI_COMM_WORLD;
 }
 
-void Dispatch(const char* call, Culprit culprit, const Error& error) {
-  const Window* window = Pointee<Window>(culprit.window);
-  const Communicator* comm = Engine::Current() != nullptr ? FindComm(culprit.comm) : nullptr;
-  if (comm == nullptr) comm = FindComm(culprit.comm = HomeOfStrayErrors());
-  Ref<Errhandler> handler;
-  if (window != nullptr || comm != nullptr)
-    handler = (window != nullptr ? window->annotations : comm->annotations).errhandler;
+// Returns the handler, and stores the handle that it is to be called with.
+Ref<Errhandler> HandlerOf(const Culprit& culprit, void** handle) {
+  if (culprit.handler != MPI_ERRHANDLER_NULL) {
+    auto* own = Pointee<Errhandler>(culprit.handler);
+    *handle = own != nullptr && own->owner == Species::kSession
+                  ? static_cast<void*>(MPI_SESSION_NULL)
+                  : MPI_COMM_NULL;
+    return own != nullptr                         ? own
+           : culprit.handler == MPI_ERRORS_RETURN ? ErrhandlerOf(culprit.handler)
+                                                  : nullptr;
+  }
+  if (const auto* window = Pointee<Window>(*handle = culprit.window))
+    return window->annotations.errhandler;
+  if (const auto* session = Pointee<Session>(*handle = culprit.session))
+    return session->annotations.errhandler;
+  if (const auto* file = Pointee<File>(*handle = culprit.file)) return file->annotations.errhandler;
+  if (culprit.file != nullptr) {
+    *handle = MPI_FILE_NULL;
+    return NullFileAnnotations().errhandler;
+  }
+  MPI_Comm home = Engine::Current() != nullptr && FindComm(culprit.comm) != nullptr
+                      ? culprit.comm
+                      : HomeOfStrayErrors();
+  *handle = home;
+  return FindComm(home) != nullptr ? FindComm(home)->annotations.errhandler : nullptr;
+}
+
+void Dispatch(const char* call, const Culprit& culprit, const Error& error) {
+  void* handle = nullptr;
+  const Ref<Errhandler> handler = HandlerOf(culprit, &handle);
   if (handler && handler->predefined == MPI_ERRORS_RETURN) return;
   if (!handler || handler->predefined != MPI_ERRHANDLER_NULL) EndJob(call, error);
   int code = error.code;
   const LibraryLock::Released released;
-  window != nullptr ? handler->on_window(&culprit.window, &code)
-                    : handler->on_communicator(&culprit.comm, &code);
+  handler->function(&handle, &code);
 }
+
+Annotations& AnnotationsOf(MPI_Comm comm) { return CommOf(comm).annotations; }
+Annotations& AnnotationsOf(MPI_Win win) { return WindowOf(win).annotations; }
+Annotations& AnnotationsOf(MPI_Session session) { return SessionOf(session).annotations; }
+Annotations& AnnotationsOf(MPI_File file) {
+  return file == MPI_FILE_NULL ? NullFileAnnotations() : FileOf(file).annotations;
+}
+
+// The four calls that each kind of object has.
+template <class Handle, Species kOwner>
+struct Handlers {
+  static void Create(void (*function)(Handle*, int*, ...), MPI_Errhandler* errhandler) {
+    Ref<Errhandler> handler = Make<Errhandler>();
+    handler->function =
+        reinterpret_cast<decltype(Errhandler::function)>(&Need(function, "function"));
+    handler->owner = kOwner;
+    Need(errhandler, "errhandler") = IssueErrhandler(handler);
+  }
+  static void Set(Handle owner, MPI_Errhandler errhandler) {
+    AnnotationsOf(owner).errhandler = ErrhandlerFor(kOwner, errhandler);
+  }
+  static void Get(Handle owner, MPI_Errhandler* errhandler) {
+    Need(errhandler, "errhandler") = IssueErrhandler(AnnotationsOf(owner).errhandler);
+  }
+  static void Call(Handle owner, int errorcode) {
+    AnnotationsOf(owner);
+    Dispatch("call_errhandler", CulpritAmong(owner), {errorcode, "the program raised an error"});
+  }
+};
+
+}  // namespace
 
 // The program's own exceptions, from its callbacks, pass on.
 ErrorOn Caught() {
@@ -99,124 +133,54 @@ ErrorOn Caught() {
   }
 }
 
-}  // namespace
+Error& LastReturnedError() {
+  thread_local Error last{MPI_SUCCESS};
+  return last;
+}
 
-int* LastUsedErrorCode() { return &last_class; }
+Ref<Errhandler> ErrhandlerFor(Species owner, MPI_Errhandler handle) {
+  Ref<Errhandler> handler = ErrhandlerOf(handle);
+  Require(handler->function == nullptr || handler->owner == owner, MPI_ERR_ERRHANDLER,
+          "errhandler was made for another kind of object");
+  return handler;
+}
 
-int Raise(const char* call, Culprit culprit) {
+Annotations& NullFileAnnotations() {
+  static auto* annotations = new Annotations{.errhandler = ErrhandlerOf(MPI_ERRORS_RETURN)};
+  return *annotations;
+}
+
+int Raise(const char* call, const Culprit& culprit) {
   const ErrorOn error = Caught();
-  if (error.comm) culprit.comm = HandleOf(*error.comm);
-  Dispatch(call, culprit, error);
+  LastReturnedError() = {error.code, absl::StrCat(call, ": ", error.message)};
+  Dispatch(call, error.comm ? Culprit{HandleOf(*error.comm)} : error.other.value_or(culprit),
+           error);
   return error.code;
 }
 
-void Error_class(int errorcode, int* errorclass) {
-  Need(errorclass, "errorclass") =
-      IsErrorClass(errorcode) ? errorcode : UserCodeOf(errorcode).error_class;
-}
-INGOT_EXPORT(Error_class, 2);
+using OnComm = Handlers<MPI_Comm, Species::kCommunicator>;
+INGOT_EXPORT_AS(Comm_create_errhandler, 2, OnComm::Create);
+INGOT_EXPORT_AS(Comm_set_errhandler, 2, OnComm::Set);
+INGOT_EXPORT_AS(Comm_get_errhandler, 2, OnComm::Get);
+INGOT_EXPORT_AS(Comm_call_errhandler, 2, OnComm::Call);
 
-void Error_string(int errorcode, char* string, int* resultlen) {
-  Need(resultlen, "resultlen") =
-      CopyString(IsErrorClass(errorcode) ? ErrorText(errorcode) : UserCodeOf(errorcode).text,
-                 string, MPI_MAX_ERROR_STRING, "string");
-}
-INGOT_EXPORT(Error_string, 3);
+using OnWin = Handlers<MPI_Win, Species::kWindow>;
+INGOT_EXPORT_AS(Win_create_errhandler, 2, OnWin::Create);
+INGOT_EXPORT_AS(Win_set_errhandler, 2, OnWin::Set);
+INGOT_EXPORT_AS(Win_get_errhandler, 2, OnWin::Get);
+INGOT_EXPORT_AS(Win_call_errhandler, 2, OnWin::Call);
 
-void Add_error_class(int* errorclass) {
-  Need(errorclass, "errorclass") = last_class = ++last_code;
-  UserCodes()[last_code] = {last_code};
-}
-INGOT_EXPORT(Add_error_class, 1);
+using OnFile = Handlers<MPI_File, Species::kFile>;
+INGOT_EXPORT_AS(File_create_errhandler, 2, OnFile::Create);
+INGOT_EXPORT_AS(File_set_errhandler, 2, OnFile::Set);
+INGOT_EXPORT_AS(File_get_errhandler, 2, OnFile::Get);
+INGOT_EXPORT_AS(File_call_errhandler, 2, OnFile::Call);
 
-void Add_error_code(int errorclass, int* errorcode) {
-  Require(IsErrorClass(errorclass) || UserCodeOf(errorclass).error_class == errorclass, MPI_ERR_ARG,
-          "errorclass ", errorclass, " is a code, not a class");
-  Need(errorcode, "errorcode") = ++last_code;
-  UserCodes()[last_code] = {errorclass};
-}
-INGOT_EXPORT(Add_error_code, 2);
-
-void Add_error_string(int errorcode, const char* string) {
-  UserCodeOf(errorcode).text = &Need(string, "string");
-}
-INGOT_EXPORT(Add_error_string, 2);
-
-void Remove_error_string(int errorcode) { UserCodeOf(errorcode).text.clear(); }
-INGOT_EXPORT(Remove_error_string, 1);
-
-void Remove_error_code(int errorcode) {
-  Require(UserCodeOf(errorcode).error_class != errorcode, MPI_ERR_ARG, "errorcode ", errorcode,
-          " is a class");
-  UserCodes().erase(errorcode);
-}
-INGOT_EXPORT(Remove_error_code, 1);
-
-void Remove_error_class(int errorclass) {
-  Require(UserCodeOf(errorclass).error_class == errorclass, MPI_ERR_ARG, "errorclass ", errorclass,
-          " is a code");
-  int largest_other = MPI_ERR_LASTCODE;
-  for (const auto& [code, entry] : UserCodes()) {
-    if (code == errorclass) continue;
-    Require(entry.error_class != errorclass, MPI_ERR_ARG, "errorclass ", errorclass,
-            " still has code ", code);
-    if (entry.error_class == code) largest_other = code;
-  }
-  UserCodes().erase(errorclass);
-  last_class = largest_other;
-}
-INGOT_EXPORT(Remove_error_class, 1);
-
-void Comm_create_errhandler(MPI_Comm_errhandler_function* function, MPI_Errhandler* errhandler) {
-  Ref<Errhandler> handler = Make<Errhandler>();
-  handler->on_communicator = &Need(function, "function");
-  Need(errhandler, "errhandler") = IssueErrhandler(handler);
-}
-INGOT_EXPORT(Comm_create_errhandler, 2);
-
-void Win_create_errhandler(MPI_Win_errhandler_function* function, MPI_Errhandler* errhandler) {
-  Ref<Errhandler> handler = Make<Errhandler>();
-  handler->on_window = &Need(function, "function");
-  Need(errhandler, "errhandler") = IssueErrhandler(handler);
-}
-INGOT_EXPORT(Win_create_errhandler, 2);
-
-void Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler) {
-  const Ref<Errhandler> handler = ErrhandlerOf(errhandler);
-  Require(handler->on_window == nullptr, MPI_ERR_ERRHANDLER, "errhandler was made for windows");
-  CommOf(comm).annotations.errhandler = handler;
-}
-INGOT_EXPORT(Comm_set_errhandler, 2);
-
-void Win_set_errhandler(MPI_Win win, MPI_Errhandler errhandler) {
-  const Ref<Errhandler> handler = ErrhandlerOf(errhandler);
-  Require(handler->on_communicator == nullptr, MPI_ERR_ERRHANDLER,
-          "errhandler was made for communicators");
-  WindowOf(win).annotations.errhandler = handler;
-}
-INGOT_EXPORT(Win_set_errhandler, 2);
-
-void Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler* errhandler) {
-  Need(errhandler, "errhandler") = IssueErrhandler(CommOf(comm).annotations.errhandler);
-}
-INGOT_EXPORT(Comm_get_errhandler, 2);
-
-void Win_get_errhandler(MPI_Win win, MPI_Errhandler* errhandler) {
-  Need(errhandler, "errhandler") = IssueErrhandler(WindowOf(win).annotations.errhandler);
-}
-INGOT_EXPORT(Win_get_errhandler, 2);
-
-void Comm_call_errhandler(MPI_Comm comm, int errorcode) {
-  CommOf(comm);
-  Dispatch("MPI_Comm_call_errhandler", {.comm = comm}, {errorcode, "the program raised an error"});
-}
-INGOT_EXPORT(Comm_call_errhandler, 2);
-
-void Win_call_errhandler(MPI_Win win, int errorcode) {
-  WindowOf(win);
-  Dispatch("MPI_Win_call_errhandler", {.window = win}, {errorcode, "the program raised an error"});
-}
-INGOT_EXPORT(Win_call_errhandler, 2);
+using OnSession = Handlers<MPI_Session, Species::kSession>;
+INGOT_EXPORT_AS(Session_create_errhandler, 2, OnSession::Create);
+INGOT_EXPORT_AS(Session_set_errhandler, 2, OnSession::Set);
+INGOT_EXPORT_AS(Session_get_errhandler, 2, OnSession::Get);
+INGOT_EXPORT_AS(Session_call_errhandler, 2, OnSession::Call);
 
 void Errhandler_free(MPI_Errhandler* errhandler) {
   const Ref<Errhandler> handler = ErrhandlerOf(Need(errhandler, "errhandler"));

@@ -19,6 +19,9 @@ namespace ingot::mpi {
 struct Culprit {
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Win window = MPI_WIN_NULL;
+  MPI_File file = nullptr;  // MPI_FILE_NULL has a handler too.
+  MPI_Session session = MPI_SESSION_NULL;
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;  // For a call that is making its object.
 };
 
 inline Culprit CulpritAmong() { return {}; }
@@ -27,15 +30,15 @@ template <class First, class... Rest>
 Culprit CulpritAmong(First first, Rest... rest) {
   if constexpr (std::is_same_v<First, MPI_Comm>) return {.comm = first};
   if constexpr (std::is_same_v<First, MPI_Win>) return {.window = first};
+  if constexpr (std::is_same_v<First, MPI_File>) return {.file = first};
+  if constexpr (std::is_same_v<First, MPI_Session>) return {.session = first};
   return CulpritAmong(rest...);
 }
 
 // A call that frees its one argument.
-inline Culprit CulpritOf(MPI_Comm* comm) {
-  return comm != nullptr ? CulpritAmong(*comm) : Culprit();
-}
-inline Culprit CulpritOf(MPI_Win* window) {
-  return window != nullptr ? CulpritAmong(*window) : Culprit();
+template <class Handle>
+Culprit CulpritOf(Handle** freed) {
+  return freed != nullptr ? CulpritAmong(*freed) : Culprit();
 }
 
 template <class... Arguments>
@@ -44,7 +47,7 @@ Culprit CulpritOf(Arguments... arguments) {
 }
 
 // Handles the exception in flight, and returns its code unless the handler ends the job.
-[[gnu::cold]] int Raise(const char* call, Culprit culprit);
+[[gnu::cold]] int Raise(const char* call, const Culprit& culprit);
 
 template <size_t kIndex, class Result, class... Parameters>
 std::tuple_element_t<kIndex, std::tuple<Parameters...>> ParameterOf(Result (*)(Parameters...));

@@ -19,8 +19,7 @@ std::vector<int> Filter(const Group& group, const Group& other, bool inside) {
 }
 
 void Deliver(std::vector<int> job_ranks, const Group& like, MPI_Group* newgroup) {
-  Need(newgroup, "newgroup") =
-      IssueGroup(Make<const Group>(std::move(job_ranks), like.own_job_rank()));
+  Need(newgroup, "newgroup") = IssueGroup(like.Sibling(std::move(job_ranks)));
 }
 
 void Select(const Group& group, std::span<const int> ranks, bool include, MPI_Group* newgroup) {

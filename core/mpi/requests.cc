@@ -29,8 +29,6 @@ namespace {
 
 using Handles = std::span<MPI_Request>;
 
-Engine& TheEngine() { return CommOf(MPI_COMM_WORLD).engine; }
-
 [[gnu::always_inline]] inline UserRequest& RequestOf(MPI_Request handle) {
   auto* request = Pointee<UserRequest>(handle);
   Require(request != nullptr, MPI_ERR_REQUEST,
@@ -75,6 +73,13 @@ Engine& TheEngine() { return CommOf(MPI_COMM_WORLD).engine; }
   Recycle(request);
 }
 
+[[noreturn, gnu::cold]] void FailRequest(UserRequest& request, MPI_Request& handle, bool keep) {
+  ErrorOn error = Caught();
+  if (!error.other) error.comm = request.comm;
+  if (!keep) Retire(request, handle);
+  throw ErrorOn(error);
+}
+
 // For a settled request. With `keep`, it is only described.
 [[gnu::always_inline]] inline void Conclude(MPI_Request& handle, MPI_Status* status,
                                             bool keep = false) {
@@ -86,10 +91,8 @@ Engine& TheEngine() { return CommOf(MPI_COMM_WORLD).engine; }
   }
   try {
     Describe(*request, status);
-  } catch (const Error& error) {
-    Ref<Communicator> comm = request->comm;
-    if (!keep) Retire(*request, handle);
-    throw ErrorOn{error, std::move(comm)};
+  } catch (const Error&) {
+    FailRequest(*request, handle, keep);
   }
   if (!keep) Retire(*request, handle);
 }
@@ -111,7 +114,7 @@ void ConcludeMany(size_t count, HandleAt handle_at, MPI_Status* statuses, bool k
       if (!first) first = error;
     }
   }
-  if (first) throw ErrorOn{{MPI_ERR_IN_STATUS, first->message}, first->comm};
+  if (first) throw ErrorOn{{MPI_ERR_IN_STATUS, first->message}, first->comm, first->other};
 }
 
 Handles HandlesOf(const MPI_Request* requests, int count) {
@@ -206,6 +209,10 @@ void SweepOrphans() {
 }
 
 }  // namespace
+
+void CloseIfFreed(MPI_Request request) {
+  if (std::erase(Orphans(), &RequestOf(request)) != 0) Recycle(RequestOf(request));
+}
 
 void DiscardFreedRequests() {
   for (UserRequest* orphan : std::exchange(Orphans(), {})) Recycle(*orphan);

@@ -90,6 +90,17 @@ struct UserRequest {
   std::unique_ptr<Operation> operation;
 };
 
+template <class Kind>
+Kind& OperationOf(MPI_Request handle, const char* kind) {
+  const auto* request = Pointee<UserRequest>(handle);
+  auto* operation = request != nullptr ? dynamic_cast<Kind*>(request->operation.get()) : nullptr;
+  Require(operation != nullptr, MPI_ERR_REQUEST, "request is not ", kind);
+  return *operation;
+}
+
+// For a request that is done, and that the program may have freed before.
+void CloseIfFreed(MPI_Request request);
+
 // For MPI_Finalize, once the engine has gone.
 void DiscardFreedRequests();
 

@@ -1,4 +1,6 @@
 // Making derived datatypes.
+#include "core/mpi/type_constructors.h"
+
 #include <algorithm>
 #include <vector>
 
@@ -233,5 +235,76 @@ void Type_dup(MPI_Datatype oldtype, MPI_Datatype* newtype) {
   notes.Deliver(std::move(copy), newtype);
 }
 INGOT_EXPORT(Type_dup, 2);
+
+MPI_Datatype Reissue(const Datatype& type) {
+  if (type.predefined == nullptr && !type.permanent) {
+    ++type.handles;
+    type.Retain();
+  }
+  return type.handle();
+}
+
+Ref<const Datatype> Remake(const Datatype& type,
+                           absl::FunctionRef<Ref<const Datatype>(const Datatype&)> substitute) {
+  const auto& [combiner, integers, addresses, counts, types] = type.recipe;
+  if (types.empty()) return substitute(type);
+  std::vector<Ref<const Datatype>> kept;
+  std::vector<MPI_Datatype> old;
+  old.reserve(types.size());
+  for (const auto& each : types)
+    old.push_back(kept.emplace_back(Remake(*each, substitute))->handle());
+  // The sizes and displacements, in the order of the arguments, whichever width they came in.
+  const int skipped = combiner == MPI_COMBINER_SUBARRAY ? 1
+                      : combiner == MPI_COMBINER_DARRAY ? 3
+                                                        : 0;
+  std::vector<int64_t> numbers = counts;
+  if (counts.empty()) numbers.assign(integers.begin() + skipped, integers.end());
+  numbers.insert(numbers.end(), addresses.begin(), addresses.end());
+  const int64_t* n = numbers.data();
+  const int ndims = skipped != 0 ? integers[skipped - 1] : 0;
+  const int* order = skipped != 0 ? &integers.back() : nullptr;
+  MPI_Datatype made = MPI_DATATYPE_NULL;
+  switch (combiner) {
+    case MPI_COMBINER_CONTIGUOUS:
+      Type_contiguous(n[0], old[0], &made);
+      break;
+    case MPI_COMBINER_VECTOR:
+      Type_vector(n[0], n[1], n[2], old[0], &made);
+      break;
+    case MPI_COMBINER_HVECTOR:
+      Type_create_hvector(n[0], n[1], n[2], old[0], &made);
+      break;
+    case MPI_COMBINER_INDEXED:
+      Type_indexed(n[0], n + 1, n + 1 + n[0], old[0], &made);
+      break;
+    case MPI_COMBINER_HINDEXED:
+      Type_create_hindexed(n[0], n + 1, n + 1 + n[0], old[0], &made);
+      break;
+    case MPI_COMBINER_INDEXED_BLOCK:
+      Type_create_indexed_block(n[0], n[1], n + 2, old[0], &made);
+      break;
+    case MPI_COMBINER_HINDEXED_BLOCK:
+      Type_create_hindexed_block(n[0], n[1], n + 2, old[0], &made);
+      break;
+    case MPI_COMBINER_STRUCT:
+      Type_create_struct(n[0], n + 1, n + 1 + n[0], old.data(), &made);
+      break;
+    case MPI_COMBINER_RESIZED:
+      Resized(true, old[0], n[0], n[1], &made);
+      break;
+    case MPI_COMBINER_SUBARRAY:
+      Type_create_subarray(ndims, n, n + ndims, n + 2 * ndims, *order, old[0], &made);
+      break;
+    case MPI_COMBINER_DARRAY:
+      Type_create_darray(integers[0], integers[1], ndims, n, order - 3 * ndims, order - 2 * ndims,
+                         order - ndims, *order, old[0], &made);
+      break;
+    default:
+      return kept[0];
+  }
+  Ref<const Datatype> result = &TypeOf(made);
+  result->Release();
+  return result;
+}
 
 }  // namespace ingot::mpi

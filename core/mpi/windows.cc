@@ -1,23 +1,52 @@
 // Making, describing and freeing windows.
 #include "core/mpi/windows.h"
 
+#include "core/collective/values.h"
 #include "core/mpi/attributes.h"
 
 namespace ingot::mpi {
 namespace {
 
-Ref<Window> Open(int flavor, int64_t size, int64_t disp_unit, MPI_Info info, MPI_Comm comm,
-                 MPI_Win* win) {
+// Ingot keeps MPI's strictest promises whatever these say, so it only remembers them.
+void ApplyWindowHints(Window& window, MPI_Info info) {
+  for (auto& [key, value] : window.annotations.hints) {
+    if (const std::string* given = FindHint(HintsOf(info), key);
+        given != nullptr && key != "alloc_shared_noncontig")
+      value = *given;
+  }
+}
+
+Window& Open(int flavor, void* base, int64_t size, int64_t disp_unit, MPI_Info info, MPI_Comm comm,
+             MPI_Win* win) {
   Communicator& over = IntraOf(comm);
   Require(size >= 0, MPI_ERR_SIZE, "size is ", size, ", and must not be negative");
   Require(disp_unit > 0 && disp_unit <= INT_MAX, MPI_ERR_DISP, "disp_unit is ", disp_unit,
           ", and must be a positive int");
-  HintsOf(info);
+  const std::string* spaced = FindHint(HintsOf(info), "alloc_shared_noncontig");
   Need(win, "win");
-  Ref<Window> window = Make<Window>(over, flavor);
-  window->size = size;
-  window->displacement_unit = static_cast<int>(disp_unit);
-  return window;
+  const bool back_to_back =
+      flavor == MPI_WIN_FLAVOR_SHARED &&
+      collective::Combine(over, spaced == nullptr || *spaced != "true", MPI_MAX) != 0;
+  Ref<Window> window =
+      Make<Window>(over, flavor, base, Window::Part{size, disp_unit}, back_to_back);
+  window->annotations.hints = {{"no_locks", "false"},
+                               {"accumulate_ordering", "rar,raw,war,waw"},
+                               {"accumulate_ops", "same_op_no_op"},
+                               {"mpi_accumulate_granularity", "0"},
+                               {"same_size", "false"},
+                               {"same_disp_unit", "false"}};
+  if (flavor == MPI_WIN_FLAVOR_SHARED || flavor == MPI_WIN_FLAVOR_ALLOCATE)
+    window->annotations.hints.emplace_back("alloc_shared_noncontig",
+                                           back_to_back ? "false" : "true");
+  ApplyWindowHints(*window, info);
+  return WindowOf(*win = Issue<MPI_Win>(std::move(window)));
+}
+
+template <int kFlavor>
+void Allocate(MPI_Aint size, Unit disp_unit, MPI_Info info, MPI_Comm comm, void* baseptr,
+              MPI_Win* win) {
+  void*& base = Need(static_cast<void**>(baseptr), "baseptr");
+  base = Open(kFlavor, nullptr, size, disp_unit, info, comm, win).base;
 }
 
 Window& DynamicWindowOf(MPI_Win win) {
@@ -31,34 +60,45 @@ Window& DynamicWindowOf(MPI_Win win) {
 
 void Win_create(void* base, MPI_Aint size, Unit disp_unit, MPI_Info info, MPI_Comm comm,
                 MPI_Win* win) {
-  Ref<Window> window = Open(MPI_WIN_FLAVOR_CREATE, size, disp_unit, info, comm, win);
-  window->base = base;
-  *win = Issue<MPI_Win>(std::move(window));
+  Open(MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info, comm, win);
 }
 INGOT_EXPORT_SIZED(Win_create, 6);
 
-void Win_allocate(MPI_Aint size, Unit disp_unit, MPI_Info info, MPI_Comm comm, void* baseptr,
-                  MPI_Win* win) {
-  void*& base = Need(static_cast<void**>(baseptr), "baseptr");
-  Ref<Window> window = Open(MPI_WIN_FLAVOR_ALLOCATE, size, disp_unit, info, comm, win);
-  if (size > 0) {
-    auto memory = platform::Mapping::Private(size);
-    Require(memory.ok(), MPI_ERR_NO_MEM, memory.status().message());
-    window->allocated = *std::move(memory);
-  }
-  base = window->base = window->allocated.data();
-  *win = Issue<MPI_Win>(std::move(window));
-}
-INGOT_EXPORT_SIZED(Win_allocate, 6);
+INGOT_EXPORT_SIZED_AS(Win_allocate, 6, Allocate<MPI_WIN_FLAVOR_ALLOCATE>);
+INGOT_EXPORT_SIZED_AS(Win_allocate_shared, 6, Allocate<MPI_WIN_FLAVOR_SHARED>);
 
 void Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win* win) {
-  Ref<Window> window = Open(MPI_WIN_FLAVOR_DYNAMIC, 0, 1, info, comm, win);
-  *win = Issue<MPI_Win>(std::move(window));
+  Open(MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, 0, 1, info, comm, win);
 }
 INGOT_EXPORT(Win_create_dynamic, 3);
 
+void Win_shared_query(MPI_Win win, int rank, MPI_Aint* size, CountOut disp_unit, void* baseptr) {
+  const Window& window = WindowOf(win);
+  Require(window.flavor != MPI_WIN_FLAVOR_DYNAMIC, MPI_ERR_RMA_FLAVOR,
+          "win was made by MPI_Win_create_dynamic");
+  const auto usable = [&](int each) {
+    return window.MappedAt(each) != nullptr ? window.PartOf(each).size : 0;
+  };
+  if (rank == MPI_PROC_NULL) {
+    for (rank = 0; rank + 1 < window.comm->size && usable(rank) == 0;) ++rank;
+  }
+  CheckRank(*window.comm, rank, "rank");
+  Need(size, "size") = usable(rank);
+  disp_unit.Set(window.PartOf(rank).unit, "disp_unit");
+  Need(static_cast<void**>(baseptr), "baseptr") = window.MappedAt(rank);
+}
+INGOT_EXPORT_SIZED(Win_shared_query, 5);
+
+void Win_set_info(MPI_Win win, MPI_Info info) { ApplyWindowHints(WindowOf(win), info); }
+INGOT_EXPORT(Win_set_info, 2);
+
+void Win_get_info(MPI_Win win, MPI_Info* info_used) {
+  Need(info_used, "info_used") = IssueUsedInfo(WindowOf(win).annotations.hints);
+}
+INGOT_EXPORT(Win_get_info, 2);
+
 void Win_attach(MPI_Win win, void* base, MPI_Aint size) {
-  auto& attached = DynamicWindowOf(win).attached;
+  auto& attached = DynamicWindowOf(win).attached();
   Require(size >= 0, MPI_ERR_SIZE, "size is ", size, ", and must not be negative");
   const auto begin = reinterpret_cast<uintptr_t>(base);
   const auto after = attached.lower_bound(begin + size);
@@ -69,8 +109,8 @@ void Win_attach(MPI_Win win, void* base, MPI_Aint size) {
 INGOT_EXPORT(Win_attach, 3);
 
 void Win_detach(MPI_Win win, const void* base) {
-  Require(DynamicWindowOf(win).attached.erase(reinterpret_cast<uintptr_t>(base)) != 0, MPI_ERR_BASE,
-          "base is not attached to win");
+  Require(DynamicWindowOf(win).attached().erase(reinterpret_cast<uintptr_t>(base)) != 0,
+          MPI_ERR_BASE, "base is not attached to win");
 }
 INGOT_EXPORT(Win_detach, 2);
 

@@ -2,7 +2,11 @@ load("//platform/bazel:cc.bzl", "library")
 
 library(
     name = "window",
-    hdrs = ["window.h"],
-    visibility = ["//core/mpi:__pkg__"],
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//core/io:__pkg__",
+        "//core/mpi:__pkg__",
+    ],
     deps = ["//core/collective"],
 )

@@ -1,35 +1,95 @@
-// Memory that a group of ranks has set aside for one-sided access. Windows can be made, described
-// and freed; there are no operations on them.
+// Memory that a group of ranks has set aside for one-sided access, and the epochs on it.
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <optional>
 
+#include "absl/container/node_hash_map.h"
 #include "core/base/annotations.h"
-#include "core/collective/collectives.h"
-#include "core/collective/construct.h"
-#include "platform/handles.h"
+#include "core/window/courier.h"
+#include "core/window/host.h"
+#include "core/window/node_memory.h"
 
 namespace ingot {
 
-struct Window : Object {
+class Window : public Object {
+ public:
   static constexpr Species kSpecies = Species::kWindow;
 
-  // Collective.
-  Window(Communicator& over, int flavor)
-      : Object(kSpecies), comm(collective::Duplicate(over)), flavor(flavor) {}
+  // What each rank has put in.
+  struct Part {
+    int64_t size;
+    int64_t unit;
+  };
+
+  // Collective. `base` matters only for MPI_WIN_FLAVOR_CREATE, and `back_to_back` for _SHARED.
+  Window(Communicator& over, int flavor, void* base, Part own, bool back_to_back = false);
   // Collective: after it, no rank can still be using this one's memory.
-  void Close() const { Schedule::Run(*comm, collective::PlanBarrier); }
+  void Close();
+
+  const Part& PartOf(int rank) const { return parts_[rank]; }
+  // Null unless this process can load from and store to that rank's part.
+  std::byte* MappedAt(int rank) const;
+  std::map<uintptr_t, int64_t>& attached() { return host_->attached; }
+
+  // Starts an operation on a rank, within an epoch. `outcome` may be null.
+  void Access(int rank, rma::Operation operation, const std::shared_ptr<rma::Outcome>& outcome);
+
+  // epochs.cc. Assertions are MPI's.
+  void Fence(int assertion);
+  void Post(const Group& origins);
+  void Start(const Group& targets);
+  void Complete();
+  // Whether the epoch that Post began has ended; with `wait`, it always has.
+  bool EndExposure(bool wait);
+  void Lock(int rank, bool exclusive, int assertion);
+  void Unlock(int rank);
+  void LockAll(int assertion);
+  void UnlockAll();
+  // For one rank, or for all. Unless `remotely`, only the origin's buffers are free afterwards.
+  void Flush(std::optional<int> rank, bool remotely);
+  void Sync() const;
+  bool InPassiveEpoch(int rank) const;
 
   Ref<Communicator> comm;
+  // The program is given pointers to these.
   int flavor;
   int model = MPI_WIN_UNIFIED;
-  void* base = nullptr;
-  MPI_Aint size = 0;
-  int displacement_unit = 1;
-  platform::Mapping allocated;
-  std::map<uintptr_t, MPI_Aint> attached;  // The size at each address.
+  void* base;
+  MPI_Aint size;
+  int displacement_unit;
   Annotations annotations;
+
+ private:
+  struct Target {
+    enum class Hold : uint8_t { kNone, kUnchecked, kAsked, kShared, kExclusive };
+
+    rma::Locks* locks = nullptr;  // If it is a neighbour.
+    std::byte* mapped = nullptr;
+    std::optional<rma::Courier> courier;
+    Hold hold = Hold::kNone;
+    bool started = false;  // It is in the group of MPI_Win_start.
+  };
+
+  Target& TargetOf(int rank);
+  void Acquire(Target& target, bool exclusive);
+  void Settle(std::span<Target* const> targets, bool remotely, bool unlocking);
+  std::vector<Target*> KnownTargets();
+  std::vector<int> RanksOf(const Group& group) const;
+  void Signal(std::span<const int> ranks, rma::Signal signal);
+  std::vector<Request> Expect(std::span<const int> ranks, rma::Signal signal);
+
+  std::vector<Part> parts_;
+  Ref<const Group> neighbours_;
+  std::optional<rma::NodeMemory> memory_;
+  std::optional<rma::Host> host_;
+  absl::node_hash_map<int, Target> targets_;
+
+  bool fenced_ = false;
+  int locks_held_ = 0;
+  std::optional<int> all_locked_;  // With its assertion.
+  std::optional<std::vector<int>> started_;
+  std::optional<std::vector<Request>> exposed_;
 };
 
 }  // namespace ingot

@@ -29,6 +29,8 @@ absl::StatusOr<UniqueFd> ListenLocal(absl::string_view name) {
   return fd;
 }
 
+void ForgetLocal(absl::string_view) {}
+
 absl::StatusOr<UniqueFd> ConnectLocal(absl::string_view name) {
   UniqueFd fd = SocketAt(name, connect);
   if (!fd && !ShouldRetry()) return ErrnoStatus("cannot connect to its Unix socket");

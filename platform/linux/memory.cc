@@ -9,6 +9,10 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
 namespace ingot::platform {
 namespace {
 
@@ -23,6 +27,13 @@ bool CopyAll(decltype(process_vm_readv)* copy, pid_t process, uint64_t remote, v
     done += moved;
   }
   return true;
+}
+
+// The number after `label` in a file of the kernel's; 0 if there is none.
+uint64_t NumberAfter(const std::string& label, const std::string& path) {
+  const std::string text = ReadFile(path).value_or("");
+  const size_t at = text.find(label);
+  return at == std::string::npos ? 0 : std::strtoull(&text[at + label.size()], nullptr, 10);
 }
 
 bool MayLockAnyAmount() {
@@ -58,6 +69,27 @@ bool EnableRemoteFence() {
 }
 
 void RemoteFence() { syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL_EXPEDITED, 0, 0); }
+
+uint64_t AvailableMemory() {
+  uint64_t available =
+      (NumberAfter("MemAvailable:", "/proc/meminfo") + NumberAfter("SwapFree:", "/proc/meminfo"))
+      << 10;
+  if (available == 0) available = UINT64_MAX;
+  // A batch job has the limit of its control group, and of each above that.
+  const std::string groups = ReadFile("/proc/self/cgroup").value_or("");
+  const size_t at = groups.find("0::/");
+  if (at == std::string::npos) return available;
+  for (std::filesystem::path group = groups.substr(at + 3, groups.find('\n', at) - at - 3);;
+       group = group.parent_path()) {
+    const std::string files = "/sys/fs/cgroup" + group.string() + "/memory.";
+    if (const uint64_t limit = NumberAfter("", files + "max"); limit != 0) {
+      available =
+          std::min(available, limit - std::min(limit, NumberAfter("anon ", files + "stat") +
+                                                          NumberAfter("shmem ", files + "stat")));
+    }
+    if (!group.has_relative_path()) return available;
+  }
+}
 
 std::optional<uint64_t> LockedMemoryLimit() {
   rlimit limit{};

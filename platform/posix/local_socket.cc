@@ -62,17 +62,26 @@ struct OwnFiles {
   std::vector<std::string> paths;
 };
 
+OwnFiles& TheFiles() {
+  static OwnFiles files;
+  return files;
+}
+
 }  // namespace
 
 absl::StatusOr<UniqueFd> ListenLocal(absl::string_view name) {
-  static OwnFiles files;
   if (!HasOwnFolder())
     return absl::PermissionDeniedError(Folder() + " is not a private folder of this user's");
   RemoveAbandonedSockets();
-  UniqueFd fd = SocketOn(files.paths.emplace_back(absl::StrCat(Folder(), "/", name)), bind);
+  UniqueFd fd = SocketOn(TheFiles().paths.emplace_back(absl::StrCat(Folder(), "/", name)), bind);
   if (!fd || listen(fd.get(), SOMAXCONN) != 0)
     return ErrnoStatus("cannot open a Unix socket in " + Folder());
   return fd;
+}
+
+void ForgetLocal(absl::string_view name) {
+  const std::string path = absl::StrCat(Folder(), "/", name);
+  if (std::erase(TheFiles().paths, path) != 0) unlink(path.c_str());
 }
 
 absl::StatusOr<UniqueFd> ConnectLocal(absl::string_view name) {

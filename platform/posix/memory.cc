@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -31,7 +30,12 @@ void AllowCopiesBySiblings() {}
 bool EnableRemoteFence() { return false; }
 void RemoteFence() {}
 
-// Nor a limit that can be asked for. Registering more than is allowed fails, and falls back.
+// An upper bound; CommitMemory finds out the rest.
+uint64_t AvailableMemory() {
+  return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+}
+
+// POSIX has no limit that can be asked for. Registering more than is allowed fails, and falls back.
 std::optional<uint64_t> LockedMemoryLimit() { return std::nullopt; }
 
 }  // namespace ingot::platform

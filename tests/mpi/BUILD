@@ -16,14 +16,17 @@ library(
 # The MPI test program. It uses only mpi.h and the installed archive, as a user's program does.
 test_binary(
     name = "suite",
-    srcs = glob(["*_test.cc"]),
+    srcs = glob(["*_test.cc"]) + [
+        "random_type.h",
+        "temporary_file.h",
+    ],
     deps = [":support"],
 )
 
 # Verbs runs the same tests in guests: see //tests/system.
 [suite_test(
     name = transport + "_test",
-    only = "Transport.*:Threads.*",
+    only = "Transport*:Threads.*",
     ranks = 3,
     settings = ["INGOT_TRANSPORTS=" + transport],
     tags = ["sanitize"],
@@ -35,14 +38,14 @@ test_binary(
 
 suite_test(
     name = "shm_uncrowded_test",
-    only = "Transport.*",
+    only = "Transport*",
     ranks = 2,
 )
 
 # Full rings, sleeping peers, no direct copy, and no memory for unexpected messages.
 suite_test(
     name = "shm_starved_test",
-    only = "Transport.*",
+    only = "Transport*",
     ranks = 2,
     settings = [
         "INGOT_SHM_DIRECT_COPY=0",
@@ -68,7 +71,7 @@ suite_test(
 
 [suite_test(
     name = "interface_%d_test" % ranks,
-    only = "-Transport.*:Threads.*:Huge.*:Memory.*",
+    only = "-Transport*:Threads.*:Huge.*:Memory.*",
     ranks = ranks,
     tags = ["sanitize"] if ranks == 4 else [],
 ) for ranks in [
@@ -76,5 +79,9 @@ suite_test(
     2,
     3,
     4,
+    5,
+    6,
+    7,
+    8,
     9,
 ]]

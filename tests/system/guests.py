@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 from support import ROOT, need_programs, run, succeed, unpacked
 
-SUITE = "$suite --light --threads '--gtest_filter=Transport.*:Memory.*:Threads.*'"
+SUITE = "$suite --light --threads '--gtest_filter=Transport*:Memory.*:Threads.*'"
 COLLECTIVES = "$suite --light '--gtest_filter=Collective.*:Communicator.*'"
 LARGE = "$suite --gtest_filter=Memory.Sixteen*"
 ON = "$mpiexec --rsh $rsh -H"

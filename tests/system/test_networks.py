@@ -18,7 +18,7 @@ from support import carriers, (
     unpacked,
 )
 
-TRANSPORT_TESTS = "--gtest_filter=Transport.*"
+TRANSPORT_TESTS = "--gtest_filter=Transport*"
 REPORT = {"INGOT_REPORT": "1"}
 
 

@@ -88,6 +88,9 @@ class ShmTransport : public WithoutRails {
     return {{.address = reinterpret_cast<uintptr_t>(data)},
             Own(link).process != 0 ? data : nullptr};
   }
+  static Exposure ExposeWindow(Link* link, std::byte* data, size_t bytes) {
+    return Expose(link, data, bytes);
+  }
   static void Conceal(const Exposure&) {}
   void Read(Link* link, const Transfer& transfer);
   void Write(Link* link, const Transfer& transfer);

@@ -1,4 +1,4 @@
-// Reads large messages out of the sender's buffer.
+// Reads large messages out of the sender's buffer, and reads and writes windows.
 #include <algorithm>
 
 #include "transports/verbs/verbs.h"
@@ -18,7 +18,8 @@ Exposure ExposureOf(const std::byte* data, Registration* registration,
 }  // namespace
 
 Exposure VerbsTransport::Expose(Link* link, std::byte* data, size_t bytes) {
-  return ExposureOf(data, cache_.Acquire(data, bytes, false, Own(link).rails), Own(link).rails);
+  return ExposureOf(data, cache_.Acquire(data, bytes, Use::kSource, Own(link).rails),
+                    Own(link).rails);
 }
 
 Exposure VerbsTransport::ExposeDevice(Link* link, std::byte* data, const DeviceMemory& memory) {
@@ -26,22 +27,33 @@ Exposure VerbsTransport::ExposeDevice(Link* link, std::byte* data, const DeviceM
 }
 
 void VerbsTransport::Read(Link* link, const Transfer& transfer) {
-  StartRead(Own(link), transfer,
-            cache_.Acquire(transfer.local, transfer.bytes, true, Own(link).rails));
+  StartTransfer(Own(link), transfer,
+                cache_.Acquire(transfer.local, transfer.bytes, Use::kTarget, Own(link).rails));
+}
+
+Exposure VerbsTransport::ExposeWindow(Link* link, std::byte* data, size_t bytes) {
+  return ExposureOf(data, cache_.Acquire(data, bytes, Use::kWindow, Own(link).rails),
+                    Own(link).rails);
+}
+
+void VerbsTransport::Write(Link* link, const Transfer& transfer) {
+  StartTransfer(Own(link), transfer,
+                cache_.Acquire(transfer.local, transfer.bytes, Use::kSource, Own(link).rails),
+                true);
 }
 
 void VerbsTransport::ReadToDevice(Link* link, const Transfer& transfer,
                                   const DeviceMemory& memory) {
-  StartRead(Own(link), transfer, device_registrations_.Acquire(memory, Own(link).rails));
+  StartTransfer(Own(link), transfer, device_registrations_.Acquire(memory, Own(link).rails));
 }
 
-void VerbsTransport::StartRead(VerbsLink& link, const Transfer& transfer,
-                               Registration* registration) {
+void VerbsTransport::StartTransfer(VerbsLink& link, const Transfer& transfer,
+                                   Registration* registration, bool writes) {
   if (registration == nullptr) {
     host_->finished.push_back({transfer.cookie, false});
     return;
   }
-  link.reads.push_back({transfer, registration});
+  link.reads.push_back({transfer, registration, writes});
   for (Lane& lane : link.lanes) {
     if (lane.state == Lane::State::kIdle && transfer.bytes > rdma::kSmallestChunk) Dial(lane);
   }
@@ -50,9 +62,9 @@ void VerbsTransport::StartRead(VerbsLink& link, const Transfer& transfer,
 
 void VerbsTransport::IssueReads(VerbsLink& link) {
   const auto load = [](const Lane& lane) -> size_t {
-    // A credit must always find room for its two requests.
-    return lane.state == Lane::State::kReady && lane.room() > 2 ? lane.chunks.size()
-                                                                : kReadsPerLane;
+    // A credit must always find room for its two requests, besides a write's two.
+    return lane.state == Lane::State::kReady && lane.room() >= 4 ? lane.chunks.size()
+                                                                 : kReadsPerLane;
   };
   rdma::Stripe(link.reads, link.lanes, load, [this](Lane& lane, PendingRead& read, uint64_t bytes) {
     const bool posted = lane.PostRead(read, bytes);

@@ -50,7 +50,8 @@ bool Lane::Post(ibv_send_wr* first, ibv_send_wr* last, uint32_t count) {
   posted += count;
   unsignalled += count;
   const bool is_read = last->opcode == IBV_WR_RDMA_READ;
-  first->wr_id = last->wr_id = (is_read ? kReadTag : kSendTag) | posted;
+  first->wr_id = kSendTag | posted;
+  last->wr_id = (is_read ? kReadTag : kSendTag) | posted;
   if (is_read || unsignalled >= kSignalEvery) {
     last->send_flags |= IBV_SEND_SIGNALED;
     unsignalled = 0;
@@ -111,7 +112,15 @@ bool Lane::PostRead(PendingRead& read, uint64_t bytes) {
                      transfer.remote.keys[index]};
   read.issued += bytes;
   chunks.push_back({&read, bytes});
-  return Post(&request, &request, 1);
+  if (!read.writes) return Post(&request, &request, 1);
+  // A write's completion does not say that it has landed; that of a read behind it does.
+  ibv_sge discard{reinterpret_cast<uintptr_t>(rail->scratch.data()), 1, rail->scratch_region->lkey};
+  ibv_send_wr proof = request;
+  proof.sg_list = &discard;
+  proof.wr.rdma.remote_addr += bytes - 1;
+  request.opcode = IBV_WR_RDMA_WRITE;
+  request.next = &proof;
+  return Post(&request, &proof, 2);
 }
 
 }  // namespace ingot::verbs

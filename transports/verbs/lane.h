@@ -31,6 +31,7 @@ static_assert(sizeof(Invitation) <= 56);
 struct PendingRead {
   Transfer transfer;
   Registration* registration;
+  bool writes = false;  // Each chunk is written, and then its last byte is read back.
   uint64_t issued = 0;
   uint64_t arrived = 0;
 };

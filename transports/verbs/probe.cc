@@ -188,7 +188,8 @@ class PortOpener {
     if (scratch.ok()) {
       rail_.scratch = *std::move(scratch);
       rail_.scratch_region.reset(ibv_reg_mr(rail_.domain.get(), rail_.scratch.data(),
-                                            rail_.scratch.size(), IBV_ACCESS_LOCAL_WRITE));
+                                            rail_.scratch.size(),
+                                            rail_.WritableAccess() & ~IBV_ACCESS_REMOTE_READ));
     }
     return rail_.scratch_region ? Problem() : Failed("cannot register memory");
   }

@@ -29,7 +29,7 @@ void RegistrationCache::Configure(bool enabled) {
   budget_ = platform::LockedMemoryLimit().value_or(UINT64_MAX) / 2;
 }
 
-Registration& RegistrationCache::Find(AddressRange pages) {
+Registration& RegistrationCache::Find(AddressRange pages, bool window) {
   UnmapMonitor* monitor = enabled_ ? UnmapMonitor::Instance() : nullptr;
   if (monitor != nullptr) {
     for (const AddressRange& changed : monitor->TakeChanges()) {
@@ -42,7 +42,8 @@ Registration& RegistrationCache::Find(AddressRange pages) {
     }
   }
   const auto hit = std::ranges::find_if(entries_, [&](const Registration& each) {
-    return each.reusable && each.pages.Contains(pages);
+    // A window's memory stays while it is in use, and its registration goes with it.
+    return each.window == window && (each.reusable || window) && each.pages.Contains(pages);
   });
   if (hit != entries_.end()) {
     entries_.splice(entries_.begin(), entries_, hit);
@@ -50,18 +51,21 @@ Registration& RegistrationCache::Find(AddressRange pages) {
   }
   if (entries_.size() >= kMostEntries) Evict();
   return entries_.emplace_front(
-      Registration{.pages = pages, .reusable = monitor != nullptr && monitor->Watch(pages)});
+      Registration{.pages = pages,
+                   .reusable = !window && monitor != nullptr && monitor->Watch(pages),
+                   .window = window});
 }
 
-Registration* RegistrationCache::Acquire(const std::byte* data, size_t bytes, bool for_writing,
+Registration* RegistrationCache::Acquire(const std::byte* data, size_t bytes, Use use,
                                          std::span<Rail* const> rails) {
   if (bytes > budget_ / rails.size()) return nullptr;
   const auto page = static_cast<uintptr_t>(getpagesize());
   const auto begin = reinterpret_cast<uintptr_t>(data);
-  Registration& found = Find({begin / page * page, (begin + bytes + page - 1) / page * page});
+  Registration& found =
+      Find({begin / page * page, (begin + bytes + page - 1) / page * page}, use == Use::kWindow);
   ++found.users;
   for (const Rail* rail : rails) {
-    if (found.On(*rail) == nullptr && !Register(found, *rail, for_writing)) {
+    if (found.On(*rail) == nullptr && !Register(found, *rail, use)) {
       found.reusable = false;
       Release(&found);
       return nullptr;
@@ -70,7 +74,7 @@ Registration* RegistrationCache::Acquire(const std::byte* data, size_t bytes, bo
   return &found;
 }
 
-bool RegistrationCache::Register(Registration& registration, const Rail& rail, bool for_writing) {
+bool RegistrationCache::Register(Registration& registration, const Rail& rail, Use use) {
   const uint64_t bytes = registration.pages.end - registration.pages.begin;
   while (pinned_ + bytes > budget_) {
     if (!Evict()) return false;
@@ -79,10 +83,11 @@ bool RegistrationCache::Register(Registration& registration, const Rail& rail, b
     return ibv_reg_mr(rail.domain.get(), reinterpret_cast<void*>(registration.pages.begin), bytes,
                       access);
   };
-  const unsigned writable = rail.WritableAccess();
+  const unsigned writable =
+      rail.WritableAccess() | (use == Use::kWindow ? IBV_ACCESS_REMOTE_WRITE : 0);
   ibv_mr* region = attempt(writable);
   while (region == nullptr && errno == ENOMEM && Evict()) region = attempt(writable);
-  if (region == nullptr && !for_writing) {
+  if (region == nullptr && use == Use::kSource) {
     // Read-only pages are replaced if the program later makes them writable.
     registration.reusable = false;
     region = attempt(IBV_ACCESS_REMOTE_READ);

@@ -10,6 +10,9 @@
 
 namespace ingot::verbs {
 
+// A peer may write to a window, and only read the other two.
+enum class Use : uint8_t { kSource, kTarget, kWindow };
+
 struct Registration {
   ibv_mr* On(const Rail& rail) const;
 
@@ -17,6 +20,7 @@ struct Registration {
   std::vector<Owned<ibv_mr>> regions;  // One for each rail that has needed it.
   int users = 0;
   bool reusable = false;
+  bool window = false;
 };
 
 class RegistrationCache {
@@ -24,16 +28,15 @@ class RegistrationCache {
   void Configure(bool enabled);
 
   // Null if the buffer cannot be registered now, on every one of the rails.
-  Registration* Acquire(const std::byte* data, size_t bytes, bool for_writing,
-                        std::span<Rail* const> rails);
+  Registration* Acquire(const std::byte* data, size_t bytes, Use use, std::span<Rail* const> rails);
   void Release(Registration* registration);
 
   // Frees the least recently used idle registration, if there is one.
   bool Evict();
 
  private:
-  Registration& Find(platform::AddressRange pages);
-  bool Register(Registration& registration, const Rail& rail, bool for_writing);
+  Registration& Find(platform::AddressRange pages, bool window);
+  bool Register(Registration& registration, const Rail& rail, Use use);
   void Drop(std::list<Registration>::iterator entry);
 
   bool enabled_ = false;

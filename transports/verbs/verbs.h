@@ -61,9 +61,9 @@ class VerbsTransport final : private LaneOwner {
   void Read(Link* link, const Transfer& transfer);
   Exposure ExposeDevice(Link* link, std::byte* data, const DeviceMemory& memory);
   void ReadToDevice(Link* link, const Transfer& transfer, const DeviceMemory& memory);
-  void Write(Link*, const Transfer& transfer) {
-    host_->finished.push_back({transfer.cookie, false});
-  }
+  // For windows only.
+  Exposure ExposeWindow(Link* link, std::byte* data, size_t bytes);
+  void Write(Link* link, const Transfer& transfer);
 
   static constexpr bool kHasRails = true;
   std::string DeviceOf(int peer) const { return links_.at(peer).rails.front()->name; }
@@ -87,7 +87,8 @@ class VerbsTransport final : private LaneOwner {
   void Complete(Lane& lane, const ibv_wc& completion);
 
   // In bulk.cc.
-  void StartRead(VerbsLink& link, const Transfer& transfer, Registration* registration);
+  void StartTransfer(VerbsLink& link, const Transfer& transfer, Registration* registration,
+                     bool writes = false);
   void IssueReads(VerbsLink& link);
   void CompleteRead(Lane& lane);
 

@@ -1,0 +1,1 @@
+{ global: MPI_*; PMPI_*; MPIX_*; INGOT_*; local: *; };

@@ -1,0 +1,9 @@
+load("//platform/bazel:cc.bzl", "library")
+
+library(
+    name = "io",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = ["//core/mpi:__pkg__"],
+    deps = ["//core/window"],
+)

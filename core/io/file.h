@@ -1,0 +1,69 @@
+// A file that a group of ranks has opened. Positions are in the view's units, its etypes.
+#pragma once
+
+#include <optional>
+
+#include "core/base/annotations.h"
+#include "core/io/two_phase.h"
+#include "core/window/window.h"
+
+namespace ingot {
+
+class File : public Object {
+ public:
+  static constexpr Species kSpecies = Species::kFile;
+
+  // How much an access moved: of the buffer, in bytes, and of the view, in units.
+  struct Moved {
+    int64_t bytes = 0;
+    int64_t units = 0;
+  };
+
+  // These are collective, and fail on every rank or on none.
+  File(Communicator& over, const std::string& name, int mode, const Hints& hints);
+  void Close();
+  void Sync();
+  void Resize(int64_t bytes, bool only_reserve);
+  void SetView(const io::View& view, const io::Representation* representation);
+  void SeekShared(int64_t units);
+
+  void SetHints(const Hints& hints);
+  const io::View& view() const { return view_; }
+  const io::Storage& storage() const { return storage_; }
+  // Just past the last unit that the file has.
+  int64_t End() const;
+  // How many units a buffer takes in the file.
+  int64_t UnitsIn(const Buffer& buffer) const;
+
+  // With `together`, it is collective.
+  Moved Move(int64_t units, const Buffer& buffer, bool writing, bool together);
+  // Adds to the shared pointer, and returns what it was. In rank order, it is collective.
+  int64_t AdvanceShared(int64_t units);
+  int64_t AdvanceSharedInRankOrder(int64_t units);
+
+  Ref<Communicator> comm;
+  int mode;
+  bool atomic = false;
+  int64_t position = 0;
+  // As the program gave them.
+  Ref<const Datatype> etype = &Predefined(MPI_BYTE);
+  Ref<const Datatype> filetype = &Predefined(MPI_BYTE);
+  std::string datarep = "native";
+  std::optional<Moved> split;  // Between a collective's begin and its end.
+  Annotations annotations;
+
+ private:
+  int64_t BytesIn(const Buffer& buffer) const;
+  int64_t MoveAlone(int64_t start, const Buffer& buffer, bool writing) const;
+  int64_t UpdateShared(int64_t operand, MPI_Op op);
+  io::Buffering BufferingFor(bool writing) const;
+
+  io::Storage storage_;
+  io::View view_;
+  const io::Representation* representation_ = nullptr;
+  // Rank 0 holds the shared pointer, so no second file is needed.
+  Ref<Window> shared_;
+  std::vector<int> by_preference_;  // As aggregators: a rank of each node, then a second of each...
+};
+
+}  // namespace ingot

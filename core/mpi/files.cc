@@ -1,0 +1,203 @@
+// Opening, describing and closing files, and their views and pointers.
+#include "core/mpi/files.h"
+
+#include <bit>
+
+#include "core/collective/values.h"
+#include "core/mpi/errors.h"
+#include "core/mpi/type_constructors.h"
+
+namespace ingot::mpi {
+namespace {
+
+void CheckMode(int amode) {
+  constexpr unsigned kAccess = MPI_MODE_RDONLY | MPI_MODE_RDWR | MPI_MODE_WRONLY;
+  const auto has = [&](int flags) { return (amode & flags) != 0; };
+  Require(std::has_single_bit(amode & kAccess), MPI_ERR_AMODE,
+          "amode needs just one of MPI_MODE_RDONLY, MPI_MODE_RDWR and MPI_MODE_WRONLY");
+  Require(!has(MPI_MODE_RDONLY) || !has(MPI_MODE_CREATE | MPI_MODE_EXCL), MPI_ERR_AMODE,
+          "MPI_MODE_RDONLY cannot go with MPI_MODE_CREATE or MPI_MODE_EXCL");
+  Require(!has(MPI_MODE_RDWR) || !has(MPI_MODE_SEQUENTIAL), MPI_ERR_AMODE,
+          "MPI_MODE_RDWR cannot go with MPI_MODE_SEQUENTIAL");
+}
+
+// With no file yet, errors go to the handler of MPI_FILE_NULL.
+template <class Step>
+void WithNoFile(Step step) {
+  try {
+    step();
+  } catch (const Error& error) {
+    throw ErrorOn{error, {}, Culprit{.file = MPI_FILE_NULL}};
+  }
+}
+
+void ChangeSize(MPI_File fh, MPI_Offset size, bool only_reserve) {
+  File& file = SeekableFileOf(fh);
+  CheckWritable(file);
+  Require(size >= 0, MPI_ERR_ARG, "size is ", size, ", and must not be negative");
+  file.Resize(size, only_reserve);
+}
+
+int64_t Sought(const File& file, int64_t current, MPI_Offset offset, int whence) {
+  Require(whence == MPI_SEEK_SET || whence == MPI_SEEK_CUR || whence == MPI_SEEK_END, MPI_ERR_ARG,
+          "whence is ", whence, ", which is not an MPI_SEEK_ constant");
+  const int64_t place = CheckedSum(offset, whence == MPI_SEEK_SET   ? 0
+                                           : whence == MPI_SEEK_CUR ? current
+                                                                    : file.End());
+  Require(place >= 0, MPI_ERR_ARG, "the position would be ", place);
+  return place;
+}
+
+// The shared pointer, once no rank can still be moving it.
+int64_t SettledSharedPosition(File& file) { return file.AdvanceSharedInRankOrder(0); }
+
+}  // namespace
+
+void File_open(MPI_Comm comm, const char* filename, int amode, MPI_Info info, MPI_File* fh) {
+  WithNoFile([&] {
+    Need(fh, "fh") = MPI_FILE_NULL;
+    CheckMode(amode);
+    Ref<File> file = Make<File>(IntraOf(comm), &Need(filename, "filename"), amode, HintsOf(info));
+    file->annotations.errhandler = NullFileAnnotations().errhandler;
+    *fh = Issue<MPI_File>(std::move(file));
+  });
+}
+INGOT_EXPORT(File_open, 5);
+
+void File_close(MPI_File* fh) {
+  File& file = FileOf(Need(fh, "fh"));
+  Require(!file.split, MPI_ERR_OTHER, "a split collective is open; end it first");
+  // It is closed even if that fails, and its handler is the one to hear of it.
+  Failure failure = Failure::kNone;
+  Attempt(failure, [&] { file.Close(); });
+  if (failure != Failure::kNone)
+    throw ErrorOn{Recall(failure), {}, Culprit{.file = std::exchange(*fh, MPI_FILE_NULL)}};
+  file.Release();
+  *fh = MPI_FILE_NULL;
+}
+INGOT_EXPORT(File_close, 1);
+
+void File_delete(const char* filename, MPI_Info info) {
+  WithNoFile([&] {
+    HintsOf(info);
+    io::Storage::Delete(&Need(filename, "filename"));
+  });
+}
+INGOT_EXPORT(File_delete, 2);
+
+void File_set_size(MPI_File fh, MPI_Offset size) { ChangeSize(fh, size, false); }
+INGOT_EXPORT(File_set_size, 2);
+
+void File_preallocate(MPI_File fh, MPI_Offset size) { ChangeSize(fh, size, true); }
+INGOT_EXPORT(File_preallocate, 2);
+
+void File_get_size(MPI_File fh, MPI_Offset* size) {
+  Need(size, "size") = FileOf(fh).storage().Size();
+}
+INGOT_EXPORT(File_get_size, 2);
+
+void File_get_group(MPI_File fh, MPI_Group* group) {
+  Need(group, "group") = IssueGroup(FileOf(fh).comm->group);
+}
+INGOT_EXPORT(File_get_group, 2);
+
+void File_get_amode(MPI_File fh, int* amode) { Need(amode, "amode") = FileOf(fh).mode; }
+INGOT_EXPORT(File_get_amode, 2);
+
+void File_set_info(MPI_File fh, MPI_Info info) { FileOf(fh).SetHints(HintsOf(info)); }
+INGOT_EXPORT(File_set_info, 2);
+
+void File_get_info(MPI_File fh, MPI_Info* info_used) {
+  Need(info_used, "info_used") = IssueUsedInfo(FileOf(fh).annotations.hints);
+}
+INGOT_EXPORT(File_get_info, 2);
+
+void File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype,
+                   const char* datarep, MPI_Info info) {
+  File& file = FileOf(fh);
+  if (disp == MPI_DISPLACEMENT_CURRENT && (file.mode & MPI_MODE_SEQUENTIAL) != 0)
+    disp = file.view().OffsetOf(SettledSharedPosition(file) * file.view().unit_bytes());
+  const io::Representation* representation = nullptr;
+  io::View view;
+  collective::Together(*file.comm, [&] {
+    Require(disp >= 0, MPI_ERR_ARG, "disp is ", disp, ", and must not be negative");
+    Require(TypeOf(etype, "etype").committed && TypeOf(filetype, "filetype").committed,
+            MPI_ERR_TYPE, "etype or filetype is not committed; call MPI_Type_commit first");
+    representation = RepresentationOf(&Need(datarep, "datarep"));
+    view = {disp, *InFile(TypeOf(etype), representation),
+            *InFile(TypeOf(filetype), representation)};
+    HintsOf(info);
+  });
+  file.SetHints(HintsOf(info));
+  file.etype = &TypeOf(etype);
+  file.filetype = &TypeOf(filetype);
+  file.datarep = datarep;
+  file.SetView(view, representation);
+}
+INGOT_EXPORT(File_set_view, 6);
+
+void File_get_view(MPI_File fh, MPI_Offset* disp, MPI_Datatype* etype, MPI_Datatype* filetype,
+                   char* datarep) {
+  const File& file = FileOf(fh);
+  Need(disp, "disp") = file.view().displacement();
+  CopyString(file.datarep, datarep, MPI_MAX_DATAREP_STRING, "datarep");
+  Need(filetype, "filetype");
+  Need(etype, "etype") = Reissue(*file.etype);
+  *filetype = Reissue(*file.filetype);
+}
+INGOT_EXPORT(File_get_view, 5);
+
+void File_get_type_extent(MPI_File fh, MPI_Datatype datatype, AintOut extent) {
+  extent.Set(InFile(TypeOf(datatype), RepresentationOf(FileOf(fh).datarep))->extent, "extent");
+}
+INGOT_EXPORT_SIZED(File_get_type_extent, 3);
+
+void File_seek(MPI_File fh, MPI_Offset offset, int whence) {
+  File& file = SeekableFileOf(fh);
+  file.position = Sought(file, file.position, offset, whence);
+}
+INGOT_EXPORT(File_seek, 3);
+
+void File_seek_shared(MPI_File fh, MPI_Offset offset, int whence) {
+  File& file = SeekableFileOf(fh);
+  const int64_t current = SettledSharedPosition(file);
+  int64_t place = 0;
+  collective::Together(*file.comm, [&] { place = Sought(file, current, offset, whence); });
+  file.SeekShared(place);
+}
+INGOT_EXPORT(File_seek_shared, 3);
+
+void File_get_position(MPI_File fh, MPI_Offset* offset) {
+  Need(offset, "offset") = SeekableFileOf(fh).position;
+}
+INGOT_EXPORT(File_get_position, 2);
+
+void File_get_position_shared(MPI_File fh, MPI_Offset* offset) {
+  Need(offset, "offset") = FileOf(fh).AdvanceShared(0);
+}
+INGOT_EXPORT(File_get_position_shared, 2);
+
+void File_get_byte_offset(MPI_File fh, MPI_Offset offset, MPI_Offset* disp) {
+  const io::View& view = FileOf(fh).view();
+  Require(offset >= 0, MPI_ERR_ARG, "offset is ", offset, ", and must not be negative");
+  Need(disp, "disp") = view.OffsetOf(CheckedProduct(offset, view.unit_bytes()));
+}
+INGOT_EXPORT(File_get_byte_offset, 3);
+
+void File_set_atomicity(MPI_File fh, int flag) {
+  File& file = FileOf(fh);
+  const bool first = collective::Share(*file.comm, flag != 0);
+  collective::Together(*file.comm, [&] {
+    Require(first == (flag != 0), MPI_ERR_NOT_SAME, "flag differs between ranks");
+  });
+  file.atomic = first;
+}
+INGOT_EXPORT(File_set_atomicity, 2);
+
+void File_get_atomicity(MPI_File fh, int* flag) { Need(flag, "flag") = FileOf(fh).atomic; }
+INGOT_EXPORT(File_get_atomicity, 2);
+
+void File_sync(MPI_File fh) { FileOf(fh).Sync(); }
+INGOT_EXPORT(File_sync, 1);
+
+}  // namespace ingot::mpi

@@ -1,0 +1,53 @@
+// Generalised requests, whose work is the program's own.
+#include "core/mpi/errors.h"
+#include "core/mpi/requests.h"
+
+namespace ingot::mpi {
+namespace {
+
+struct Generalised final : Operation {
+  template <class Function, class... Arguments>
+  void Call(const char* name, Function* function, Arguments... arguments) const {
+    if (function == nullptr) return;
+    const LibraryLock::Released released;
+    const int code = function(state, arguments...);
+    if (code != MPI_SUCCESS)
+      throw ErrorOn{{code, absl::StrCat("the request's ", name, " function failed")}};
+  }
+
+  bool done() override { return complete; }
+  void Finish(MPI_Status* status) override {
+    MPI_Status ignored{};
+    SetEmptyStatus(status);
+    Call("query", query, status != MPI_STATUS_IGNORE ? status : &ignored);
+  }
+  void Cancel() override { Call("cancel", cancel, complete ? 1 : 0); }
+  void Close() override { Call("free", release); }
+
+  MPI_Grequest_query_function* query = nullptr;
+  MPI_Grequest_free_function* release = nullptr;
+  MPI_Grequest_cancel_function* cancel = nullptr;
+  void* state = nullptr;
+  bool complete = false;
+};
+
+}  // namespace
+
+void Grequest_start(MPI_Grequest_query_function* query_fn, MPI_Grequest_free_function* free_fn,
+                    MPI_Grequest_cancel_function* cancel_fn, void* extra_state,
+                    MPI_Request* request) {
+  auto made = std::make_unique<Generalised>();
+  std::tie(made->query, made->release, made->cancel, made->state) =
+      std::tuple(query_fn, free_fn, cancel_fn, extra_state);
+  Need(request, "request");
+  *request = UserRequest::Issue(nullptr, std::move(made));
+}
+INGOT_EXPORT(Grequest_start, 5);
+
+void Grequest_complete(MPI_Request request) {
+  OperationOf<Generalised>(request, "generalised").complete = true;
+  CloseIfFreed(request);
+}
+INGOT_EXPORT(Grequest_complete, 1);
+
+}  // namespace ingot::mpi

@@ -1,0 +1,256 @@
+// One-sided operations, and their synchronisation.
+#include "core/mpi/errors.h"
+#include "core/mpi/requests.h"
+#include "core/mpi/windows.h"
+
+namespace ingot::mpi {
+namespace {
+
+using rma::Verb;
+
+constexpr BufferNames kOrigin{"origin_addr", "origin_count", "origin_datatype"};
+constexpr BufferNames kResult{"result_addr", "result_count", "result_datatype"};
+
+// The four arguments that say where an operation acts.
+struct Aim {
+  int rank;
+  MPI_Aint displacement;
+  int64_t count;
+  MPI_Datatype type;
+};
+
+class Accessing final : public Operation {
+ public:
+  explicit Accessing(MPI_Win win) : win_(win) {}
+
+  bool done() override { return outcome->done; }
+  void Finish(MPI_Status* status) override {
+    SetEmptyStatus(status);
+    if (outcome->failure != Failure::kNone)
+      throw ErrorOn{Recall(outcome->failure), {}, Culprit{.window = win_}};
+  }
+
+  std::shared_ptr<rma::Outcome> outcome = std::make_shared<rma::Outcome>();
+
+ private:
+  MPI_Win win_;
+};
+
+void CheckAccumulate(rma::Operation& operation) {
+  const Datatype& type = *operation.target.type;
+  if (operation.target.bytes() == 0) return;
+  operation.basic = type.basic;
+  Require(type.basic != nullptr, MPI_ERR_TYPE,
+          "target_datatype must be made of one predefined type");
+  if (operation.op == MPI_REPLACE || (operation.op == MPI_NO_OP && operation.verb == Verb::kFetch))
+    return;
+  Require(ReductionOf(operation.op, type).user == nullptr, MPI_ERR_OP, "op must be predefined");
+}
+
+void Perform(rma::Operation operation, const Aim& aim, MPI_Win win,
+             const std::shared_ptr<rma::Outcome>& outcome = nullptr) {
+  Window& window = WindowOf(win);
+  const Datatype& type = TypeOf(
+      aim.count == 0 && aim.type == MPI_DATATYPE_NULL ? MPI_BYTE : aim.type, "target_datatype");
+  const int64_t bytes = CheckedProduct(CheckCount(aim.count, "target_count"), type.size());
+  Require(type.committed, MPI_ERR_TYPE,
+          "target_datatype is not committed; call MPI_Type_commit first");
+  operation.target = {nullptr, aim.count, &type};
+  if (operation.verb == Verb::kAccumulate || operation.verb == Verb::kFetch)
+    CheckAccumulate(operation);
+  if (aim.rank == MPI_PROC_NULL) return;
+  CheckRank(*window.comm, aim.rank, "target_rank");
+  Require(aim.displacement >= 0 || window.flavor == MPI_WIN_FLAVOR_DYNAMIC, MPI_ERR_DISP,
+          "target_disp is ", aim.displacement, ", and must not be negative");
+  if (operation.verb != Verb::kSwap && rma::Sends(operation.verb, operation.op)) {
+    // What is fetched and what is combined travel with one size.
+    const int64_t sent = operation.origin.bytes();
+    Require(operation.verb == Verb::kFetch ? sent == bytes : sent <= bytes, MPI_ERR_TRUNCATE,
+            "the origin has ", sent, " bytes, and the target ", bytes);
+  }
+  if (rma::Returns(operation.verb))
+    Require(bytes <= operation.result.bytes(), MPI_ERR_TRUNCATE, "the target has ", bytes,
+            " bytes, but there is room for only ", operation.result.bytes());
+  Require(outcome == nullptr || window.InPassiveEpoch(aim.rank), MPI_ERR_RMA_SYNC,
+          "a request-based call needs MPI_Win_lock or MPI_Win_lock_all");
+  operation.target.address =
+      reinterpret_cast<std::byte*>(CheckedProduct(aim.displacement, window.PartOf(aim.rank).unit));
+  window.Access(aim.rank, operation, outcome);
+}
+
+// Makes a call and its request-based twin from a function that describes the operation.
+template <auto kDescribe>
+struct Twins;
+
+template <class... Parameters, std::pair<rma::Operation, Aim> (*kDescribe)(Parameters...)>
+struct Twins<kDescribe> {
+  static void Plain(Parameters... arguments, MPI_Win win) {
+    const auto [operation, aim] = kDescribe(arguments...);
+    Perform(operation, aim, win);
+  }
+  static void Requested(Parameters... arguments, MPI_Win win, MPI_Request* request) {
+    const auto [operation, aim] = kDescribe(arguments...);
+    auto accessing = std::make_unique<Accessing>(win);
+    Need(request, "request");
+    Perform(operation, aim, win, accessing->outcome);
+    *request = UserRequest::Issue(nullptr, std::move(accessing));
+  }
+};
+
+using Described = std::pair<rma::Operation, Aim>;
+
+int CheckAssertion(int assertion, int valid) {
+  Require((assertion & ~valid) == 0, MPI_ERR_ASSERT, "assert is ", assertion,
+          ", which has a flag that this call does not take");
+  return assertion;
+}
+
+// False for MPI_PROC_NULL.
+bool IsTarget(const Window& window, int rank) {
+  if (rank != MPI_PROC_NULL) CheckRank(*window.comm, rank, "rank");
+  return rank != MPI_PROC_NULL;
+}
+
+}  // namespace
+
+Described Put(const void* origin_addr, Count origin_count, MPI_Datatype origin_datatype,
+              int target_rank, MPI_Aint target_disp, Count target_count,
+              MPI_Datatype target_datatype) {
+  return {
+      {.verb = Verb::kPut, .origin = BufferOf(origin_addr, origin_count, origin_datatype, kOrigin)},
+      {target_rank, target_disp, target_count, target_datatype}};
+}
+INGOT_EXPORT_SIZED_AS(Put, 8, Twins<Put>::Plain);
+INGOT_EXPORT_SIZED_AS(Rput, 9, Twins<Put>::Requested);
+
+Described Get(void* origin_addr, Count origin_count, MPI_Datatype origin_datatype, int target_rank,
+              MPI_Aint target_disp, Count target_count, MPI_Datatype target_datatype) {
+  return {
+      {.verb = Verb::kGet, .result = BufferOf(origin_addr, origin_count, origin_datatype, kOrigin)},
+      {target_rank, target_disp, target_count, target_datatype}};
+}
+INGOT_EXPORT_SIZED_AS(Get, 8, Twins<Get>::Plain);
+INGOT_EXPORT_SIZED_AS(Rget, 9, Twins<Get>::Requested);
+
+Described Accumulate(const void* origin_addr, Count origin_count, MPI_Datatype origin_datatype,
+                     int target_rank, MPI_Aint target_disp, Count target_count,
+                     MPI_Datatype target_datatype, MPI_Op op) {
+  return {{.verb = Verb::kAccumulate,
+           .op = op,
+           .origin = BufferOf(origin_addr, origin_count, origin_datatype, kOrigin)},
+          {target_rank, target_disp, target_count, target_datatype}};
+}
+INGOT_EXPORT_SIZED_AS(Accumulate, 9, Twins<Accumulate>::Plain);
+INGOT_EXPORT_SIZED_AS(Raccumulate, 10, Twins<Accumulate>::Requested);
+
+Described Get_accumulate(const void* origin_addr, Count origin_count, MPI_Datatype origin_datatype,
+                         void* result_addr, Count result_count, MPI_Datatype result_datatype,
+                         int target_rank, MPI_Aint target_disp, Count target_count,
+                         MPI_Datatype target_datatype, MPI_Op op) {
+  return {
+      {.verb = Verb::kFetch,
+       .op = op,
+       .origin = op == MPI_NO_OP ? Buffer::OfBytes(nullptr, 0)
+                                 : BufferOf(origin_addr, origin_count, origin_datatype, kOrigin),
+       .result = BufferOf(result_addr, result_count, result_datatype, kResult)},
+      {target_rank, target_disp, target_count, target_datatype}};
+}
+INGOT_EXPORT_SIZED_AS(Get_accumulate, 12, Twins<Get_accumulate>::Plain);
+INGOT_EXPORT_SIZED_AS(Rget_accumulate, 13, Twins<Get_accumulate>::Requested);
+
+void Fetch_and_op(const void* origin_addr, void* result_addr, MPI_Datatype datatype,
+                  int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win) {
+  Twins<Get_accumulate>::Plain(origin_addr, 1, datatype, result_addr, 1, datatype, target_rank,
+                               target_disp, 1, datatype, op, win);
+}
+INGOT_EXPORT(Fetch_and_op, 7);
+
+void Compare_and_swap(const void* origin_addr, const void* compare_addr, void* result_addr,
+                      MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Win win) {
+  const Datatype& type = TypeOf(datatype);
+  Require(type.family == Family::kInteger || type.family == Family::kLogical ||
+              type.family == Family::kByte,
+          MPI_ERR_TYPE, "datatype must be a predefined integer, logical or byte");
+  std::byte both[32];
+  Pack(BufferOf(origin_addr, 1, datatype, kOrigin), 0, type.size(), both);
+  Pack(BufferOf(compare_addr, 1, datatype, {"compare_addr", "count", "datatype"}), 0, type.size(),
+       both + type.size());
+  Perform({.verb = Verb::kSwap,
+           .origin = Buffer::OfBytes(both, 2 * type.size()),
+           .result = BufferOf(result_addr, 1, datatype, kResult)},
+          {target_rank, target_disp, 1, datatype}, win);
+}
+INGOT_EXPORT(Compare_and_swap, 7);
+
+void Win_fence(int assertion, MPI_Win win) {
+  WindowOf(win).Fence(CheckAssertion(
+      assertion, MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED));
+}
+INGOT_EXPORT(Win_fence, 2);
+
+void Win_post(MPI_Group group, int assertion, MPI_Win win) {
+  CheckAssertion(assertion, MPI_MODE_NOCHECK | MPI_MODE_NOSTORE | MPI_MODE_NOPUT);
+  WindowOf(win).Post(GroupOf(group));
+}
+INGOT_EXPORT(Win_post, 3);
+
+void Win_start(MPI_Group group, int assertion, MPI_Win win) {
+  CheckAssertion(assertion, MPI_MODE_NOCHECK);
+  WindowOf(win).Start(GroupOf(group));
+}
+INGOT_EXPORT(Win_start, 3);
+
+void Win_complete(MPI_Win win) { WindowOf(win).Complete(); }
+INGOT_EXPORT(Win_complete, 1);
+
+void Win_wait(MPI_Win win) { WindowOf(win).EndExposure(true); }
+INGOT_EXPORT(Win_wait, 1);
+
+void Win_test(MPI_Win win, int* flag) {
+  Need(flag, "flag");
+  *flag = WindowOf(win).EndExposure(false);
+}
+INGOT_EXPORT(Win_test, 2);
+
+void Win_lock(int lock_type, int rank, int assertion, MPI_Win win) {
+  Require(lock_type == MPI_LOCK_SHARED || lock_type == MPI_LOCK_EXCLUSIVE, MPI_ERR_LOCKTYPE,
+          "lock_type is ", lock_type, ", not MPI_LOCK_SHARED or MPI_LOCK_EXCLUSIVE");
+  CheckAssertion(assertion, MPI_MODE_NOCHECK);
+  if (IsTarget(WindowOf(win), rank))
+    WindowOf(win).Lock(rank, lock_type == MPI_LOCK_EXCLUSIVE, assertion);
+}
+INGOT_EXPORT(Win_lock, 4);
+
+void Win_unlock(int rank, MPI_Win win) {
+  if (IsTarget(WindowOf(win), rank)) WindowOf(win).Unlock(rank);
+}
+INGOT_EXPORT(Win_unlock, 2);
+
+void Win_lock_all(int assertion, MPI_Win win) {
+  WindowOf(win).LockAll(CheckAssertion(assertion, MPI_MODE_NOCHECK));
+}
+INGOT_EXPORT(Win_lock_all, 2);
+
+void Win_unlock_all(MPI_Win win) { WindowOf(win).UnlockAll(); }
+INGOT_EXPORT(Win_unlock_all, 1);
+
+void Win_flush(int rank, MPI_Win win) {
+  if (IsTarget(WindowOf(win), rank)) WindowOf(win).Flush(rank, true);
+}
+INGOT_EXPORT(Win_flush, 2);
+
+void Win_flush_local(int rank, MPI_Win win) {
+  if (IsTarget(WindowOf(win), rank)) WindowOf(win).Flush(rank, false);
+}
+INGOT_EXPORT(Win_flush_local, 2);
+
+void Win_flush_all(MPI_Win win) { WindowOf(win).Flush(std::nullopt, true); }
+INGOT_EXPORT(Win_flush_all, 1);
+
+void Win_flush_local_all(MPI_Win win) { WindowOf(win).Flush(std::nullopt, false); }
+INGOT_EXPORT(Win_flush_local_all, 1);
+
+void Win_sync(MPI_Win win) { WindowOf(win).Sync(); }
+INGOT_EXPORT(Win_sync, 1);
+
+}  // namespace ingot::mpi

@@ -1,0 +1,145 @@
+// Data representations: external32, in files and in packed buffers, and the program's own.
+#include <map>
+
+#include "core/datatype/external32.h"
+#include "core/mpi/errors.h"
+#include "core/mpi/files.h"
+#include "core/mpi/type_constructors.h"
+
+namespace ingot::mpi {
+namespace {
+
+std::map<std::string, io::Representation>& Representations() {
+  static auto* known = new std::map<std::string, io::Representation>{
+      {"external32", {External32Size, ToExternal32, FromExternal32}}};
+  return *known;
+}
+
+void CheckExternal32(const char* datarep) {
+  Require(std::string_view(&Need(datarep, "datarep")) == "external32", MPI_ERR_UNSUPPORTED_DATAREP,
+          "datarep is '", datarep, "', not 'external32'");
+}
+
+int64_t ExternalBytes(int64_t count, const Datatype& type) {
+  return CheckedProduct(count, External32Size(type));
+}
+
+// The program's functions, of either width.
+template <class Convert, class Width>
+class Conversions {
+ public:
+  Conversions(Convert* read, Convert* write, MPI_Datarep_extent_function* extent, void* state)
+      : read_(read), write_(write), extent_(extent), state_(state) {}
+
+  int64_t SizeOf(const Datatype& type) const {
+    MPI_Aint size = 0;
+    if (type.predefined != nullptr) {
+      const LibraryLock::Released released;
+      Require(extent_(type.predefined, &size, state_) == MPI_SUCCESS && size >= 0,
+              MPI_ERR_CONVERSION, "the extent function of the datarep failed");
+      return size;
+    }
+    for (const auto& [count, member] : type.members) size += count * SizeOf(*member);
+    return size;
+  }
+
+  // It returns the bytes of the buffer that whole items in the file correspond to.
+  int64_t Run(bool writing, std::byte* file, int64_t bytes, const Buffer& buffer) const {
+    const Buffer items = buffer.Slice(0, bytes / SizeOf(*buffer.type));
+    Convert* convert = writing ? write_ : read_;
+    if (convert == nullptr) {
+      Require(SizeOf(*buffer.type) == buffer.type->size(), MPI_ERR_CONVERSION,
+              "the datarep changes sizes, but has no conversion function");
+      writing ? Copy(items, Buffer::OfBytes(file, bytes))
+              : Copy(Buffer::OfBytes(file, bytes), items);
+      return items.bytes();
+    }
+    const int64_t elements = items.count * items.type->elements;
+    Require(std::in_range<Width>(elements), MPI_ERR_VALUE_TOO_LARGE, "the buffer has ", elements,
+            " elements; use MPI_Register_datarep_c");
+    const LibraryLock::Released released;
+    Require(convert(items.address, items.type->handle(), static_cast<Width>(elements), file, 0,
+                    state_) == MPI_SUCCESS,
+            MPI_ERR_CONVERSION, "the conversion function of the datarep failed");
+    return items.bytes();
+  }
+
+ private:
+  Convert* read_;
+  Convert* write_;
+  MPI_Datarep_extent_function* extent_;
+  void* state_;
+};
+
+template <class Convert, class Width>
+void Register(const char* datarep, Convert* read_conversion_fn, Convert* write_conversion_fn,
+              MPI_Datarep_extent_function* dtype_file_extent_fn, void* extra_state) {
+  try {
+    const std::string name = &Need(datarep, "datarep");
+    Require(!name.empty() && name.size() < MPI_MAX_DATAREP_STRING, MPI_ERR_ARG,
+            "datarep must have 1 to ", MPI_MAX_DATAREP_STRING - 1, " characters");
+    Require(name != "native" && name != "internal" && !Representations().contains(name),
+            MPI_ERR_DUP_DATAREP, "datarep '", name, "' exists already");
+    const Conversions<Convert, Width> own(read_conversion_fn, write_conversion_fn,
+                                          &Need(dtype_file_extent_fn, "dtype_file_extent_fn"),
+                                          extra_state);
+    Representations()[name] = {[own](const Datatype& type) { return own.SizeOf(type); },
+                               [own](const Buffer& from, std::byte* file) {
+                                 own.Run(true, file, from.count * own.SizeOf(*from.type), from);
+                               },
+                               [own](std::byte* file, int64_t bytes, const Buffer& to) {
+                                 return own.Run(false, file, bytes, to);
+                               }};
+  } catch (const Error& error) {
+    throw ErrorOn{error, {}, Culprit{.file = MPI_FILE_NULL}};
+  }
+}
+
+}  // namespace
+
+const io::Representation* RepresentationOf(const std::string& datarep) {
+  if (datarep == "native" || datarep == "internal") return nullptr;
+  const auto found = Representations().find(datarep);
+  Require(found != Representations().end(), MPI_ERR_UNSUPPORTED_DATAREP, "datarep is '", datarep,
+          "', not native, internal, external32 or one that was registered");
+  return &found->second;
+}
+
+Ref<const Datatype> InFile(const Datatype& type, const io::Representation* representation) {
+  if (representation == nullptr) return &type;
+  return Remake(type, [&](const Datatype& basic) {
+    return Ref<const Datatype>(
+        MakeContiguous(representation->size_of(basic), Predefined(MPI_BYTE)).get());
+  });
+}
+
+INGOT_EXPORT_AS(Register_datarep, 5, Register<MPI_Datarep_conversion_function, int>);
+INGOT_EXPORT_AS(Register_datarep_c, 5, Register<MPI_Datarep_conversion_function_c, MPI_Count>);
+
+void Pack_external(const char* datarep, const void* inbuf, Count incount, MPI_Datatype datatype,
+                   void* outbuf, Aint outsize, AintOut position) {
+  CheckExternal32(datarep);
+  const Buffer in = BufferOf(inbuf, incount, datatype, {"inbuf", "incount", "datatype"});
+  const Scratch external(ExternalBytes(in.count, *in.type), Predefined(MPI_BYTE));
+  ToExternal32(in, external.buffer().address);
+  Copy(external.buffer(), TakePacked(external.buffer().bytes(), outbuf, outsize, position));
+}
+INGOT_EXPORT_SIZED(Pack_external, 7);
+
+void Unpack_external(const char* datarep, const void* inbuf, Aint insize, AintOut position,
+                     void* outbuf, Count outcount, MPI_Datatype datatype) {
+  CheckExternal32(datarep);
+  const Buffer out = BufferOf(outbuf, outcount, datatype, {"outbuf", "outcount", "datatype"});
+  const Scratch external(ExternalBytes(out.count, *out.type), Predefined(MPI_BYTE));
+  Copy(TakePacked(external.buffer().bytes(), inbuf, insize, position), external.buffer());
+  FromExternal32(external.buffer().address, external.buffer().bytes(), out);
+}
+INGOT_EXPORT_SIZED(Unpack_external, 7);
+
+void Pack_external_size(const char* datarep, Count incount, MPI_Datatype datatype, AintOut size) {
+  CheckExternal32(datarep);
+  size.Set(ExternalBytes(CheckCount(incount, "incount"), TypeOf(datatype)), "size");
+}
+INGOT_EXPORT_SIZED(Pack_external_size, 4);
+
+}  // namespace ingot::mpi

@@ -1,0 +1,189 @@
+// The three ways of synchronising a window.
+#include <algorithm>
+
+#include "core/collective/values.h"
+#include "core/window/window.h"
+
+namespace ingot {
+namespace {
+
+bool AllDone(const std::vector<Request>& requests) {
+  return std::ranges::all_of(requests, &Request::done);
+}
+
+}  // namespace
+
+std::vector<Window::Target*> Window::KnownTargets() {
+  std::vector<Target*> known;
+  known.reserve(targets_.size());
+  for (auto& [rank, target] : targets_) known.push_back(&target);
+  return known;
+}
+
+// It asks all before it waits for any.
+void Window::Settle(std::span<Target* const> targets, bool remotely, bool unlocking) {
+  using enum Target::Hold;
+  const auto releases = [&](const Target* target) {
+    return unlocking && (target->hold == kShared || target->hold == kExclusive);
+  };
+  for (Target* target : targets) {
+    if (!target->courier || !remotely) continue;
+    const rma::Verb unlock =
+        target->hold == kShared ? rma::Verb::kUnlockShared : rma::Verb::kUnlockExclusive;
+    target->courier->Ask(releases(target) && target->locks == nullptr ? unlock : rma::Verb::kFlush);
+  }
+  Failure failure = Failure::kNone;
+  for (Target* target : targets) {
+    if (target->courier) target->courier->Await();
+    if (target->courier && failure == Failure::kNone) failure = target->courier->TakeFailure();
+    if (releases(target) && target->locks != nullptr)
+      target->locks->Release(target->hold == kExclusive);
+    if (unlocking) target->hold = kNone;
+  }
+  if (remotely) Sync();
+  ThrowIf(failure);
+}
+
+// A program may spin on its window with this and the flushes, while others need this rank's help.
+void Window::Sync() const {
+  // Orders this rank's loads and stores against those of the others that map the memory.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  comm->engine.Poll();
+}
+
+void Window::Fence(int assertion) {
+  Require(locks_held_ == 0 && !all_locked_ && !started_ && !exposed_, MPI_ERR_RMA_SYNC,
+          "another kind of epoch is open");
+  Failure failure = Failure::kNone;
+  Attempt(failure, [&] { Settle(KnownTargets(), true, false); });
+  collective::Barrier(*comm);
+  fenced_ = (assertion & MPI_MODE_NOSUCCEED) == 0;
+  ThrowIf(failure);
+}
+
+std::vector<int> Window::RanksOf(const Group& group) const {
+  std::vector<int> ranks = group.JobRanks();
+  for (int& rank : ranks) {
+    rank = comm->group->Find(rank);
+    Require(rank != MPI_UNDEFINED, MPI_ERR_GROUP, "group has a member that the window lacks");
+  }
+  return ranks;
+}
+
+void Window::Signal(std::span<const int> ranks, rma::Signal signal) {
+  std::vector<Request> sends(ranks.size(), {Buffer::OfBytes(nullptr, 0),
+                                            {comm->context | rma::kOrders, comm->rank, signal}});
+  for (size_t i = 0; i < ranks.size(); ++i)
+    comm->engine.Send(comm->group->JobRank(ranks[i]), &sends[i]);
+  comm->engine.WaitUntil([&] { return AllDone(sends); });
+}
+
+std::vector<Request> Window::Expect(std::span<const int> ranks, rma::Signal signal) {
+  std::vector<Request> receives(ranks.size());
+  for (size_t i = 0; i < ranks.size(); ++i) {
+    receives[i] = {Buffer::OfBytes(nullptr, 0), {comm->context | rma::kOrders, ranks[i], signal}};
+    comm->engine.Receive(&receives[i]);
+  }
+  return receives;
+}
+
+void Window::Post(const Group& origins) {
+  Require(!exposed_, MPI_ERR_RMA_SYNC, "the window is posted already; call MPI_Win_wait first");
+  const std::vector<int> ranks = RanksOf(origins);
+  fenced_ = false;
+  exposed_ = Expect(ranks, rma::kCompleted);
+  Signal(ranks, rma::kPosted);
+}
+
+void Window::Start(const Group& targets) {
+  Require(!started_ && locks_held_ == 0 && !all_locked_, MPI_ERR_RMA_SYNC,
+          "an access epoch is open already");
+  started_ = RanksOf(targets);
+  fenced_ = false;
+  const std::vector<Request> posts = Expect(*started_, rma::kPosted);
+  comm->engine.WaitUntil([&] { return AllDone(posts); });
+  for (const int rank : *started_) TargetOf(rank).started = true;
+}
+
+void Window::Complete() {
+  Require(started_.has_value(), MPI_ERR_RMA_SYNC, "MPI_Win_start was not called");
+  const std::vector<int> ranks = *std::exchange(started_, std::nullopt);
+  std::vector<Target*> targets;
+  for (const int rank : ranks) targets.emplace_back(&TargetOf(rank))->started = false;
+  Failure failure = Failure::kNone;
+  Attempt(failure, [&] { Settle(targets, true, false); });
+  Signal(ranks, rma::kCompleted);
+  ThrowIf(failure);
+}
+
+bool Window::EndExposure(bool wait) {
+  Require(exposed_.has_value(), MPI_ERR_RMA_SYNC, "MPI_Win_post was not called");
+  const auto over = [&] { return AllDone(*exposed_); };
+  wait ? comm->engine.WaitUntil(over) : comm->engine.Poll();
+  if (over()) exposed_.reset();
+  return !exposed_;
+}
+
+void Window::Acquire(Target& target, bool exclusive) {
+  using enum Target::Hold;
+  Engine& engine = comm->engine;
+  if (std::exchange(target.hold, kAsked) == kAsked)
+    return engine.WaitUntil([&] { return target.hold != kAsked; });  // Another thread has.
+  if (target.locks == nullptr) {
+    target.courier->Ask(exclusive ? rma::Verb::kLockExclusive : rma::Verb::kLockShared);
+    target.courier->Await();
+  } else {
+    for (rma::Claim claim(*target.locks, exclusive); !claim.Try(); LibraryLock::Yield())
+      engine.Poll();
+  }
+  target.hold = exclusive ? kExclusive : kShared;
+}
+
+void Window::Lock(int rank, bool exclusive, int assertion) {
+  Target& target = TargetOf(rank);
+  Require(target.hold == Target::Hold::kNone && !all_locked_ && !started_, MPI_ERR_RMA_SYNC,
+          "an access epoch is open on rank ", rank, " already");
+  fenced_ = false;
+  ++locks_held_;
+  (assertion & MPI_MODE_NOCHECK) != 0 ? void(target.hold = Target::Hold::kUnchecked)
+                                      : Acquire(target, exclusive);
+}
+
+void Window::Unlock(int rank) {
+  Target* target = &TargetOf(rank);
+  Require(target->hold != Target::Hold::kNone && !all_locked_, MPI_ERR_RMA_SYNC, "rank ", rank,
+          " was not locked with MPI_Win_lock");
+  --locks_held_;
+  Settle({&target, 1}, true, true);
+}
+
+void Window::LockAll(int assertion) {
+  Require(locks_held_ == 0 && !all_locked_ && !started_, MPI_ERR_RMA_SYNC,
+          "an access epoch is open already");
+  fenced_ = false;
+  all_locked_ = assertion;
+  // The program may load from and store to its neighbours' memory with no further call.
+  for (int i = 0; i < neighbours_->size() && (assertion & MPI_MODE_NOCHECK) == 0; ++i)
+    Acquire(TargetOf(comm->group->Find(neighbours_->JobRank(i))), false);
+}
+
+void Window::UnlockAll() {
+  Require(std::exchange(all_locked_, std::nullopt).has_value(), MPI_ERR_RMA_SYNC,
+          "MPI_Win_lock_all was not called");
+  Settle(KnownTargets(), true, true);
+}
+
+bool Window::InPassiveEpoch(int rank) const {
+  const auto found = targets_.find(rank);
+  return all_locked_ || (found != targets_.end() && found->second.hold != Target::Hold::kNone);
+}
+
+void Window::Flush(std::optional<int> rank, bool remotely) {
+  Require(rank ? InPassiveEpoch(*rank) : all_locked_ || locks_held_ != 0, MPI_ERR_RMA_SYNC,
+          "no lock is held; call MPI_Win_lock or MPI_Win_lock_all first");
+  Target* target = rank ? &TargetOf(*rank) : nullptr;
+  rank ? Settle({&target, 1}, remotely, false) : Settle(KnownTargets(), remotely, false);
+  if (!remotely) comm->engine.Poll();
+}
+
+}  // namespace ingot

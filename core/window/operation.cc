@@ -1,0 +1,49 @@
+#include "core/window/operation.h"
+
+#include <cstring>
+
+#include "core/datatype/op.h"
+
+namespace ingot::rma {
+namespace {
+
+void Combine(const Operation& operation) {
+  const Datatype& basic = *operation.basic;
+  const Reduction reduction{.kernel = FindKernel(operation.op, basic), .op = operation.op};
+  const int64_t items = operation.origin.bytes() / basic.size();
+  // As an array of the basic type: where it lies, or else a copy.
+  const auto as_array = [&](const Buffer& buffer, std::optional<Scratch>& copy) -> Buffer {
+    if (buffer.type == &basic) return buffer.Slice(0, items);
+    if (buffer.dense() && basic.gapless) return {buffer.data(), items, &basic, buffer.kind};
+    Copy(buffer, copy.emplace(items, basic, buffer).buffer());
+    return copy->buffer();
+  };
+  std::optional<Scratch> origin_copy;
+  std::optional<Scratch> target_copy;
+  const Buffer sum = as_array(operation.target, target_copy);
+  reduction.Apply(as_array(operation.origin, origin_copy), sum, sum);
+  if (target_copy) Copy(sum, operation.target);
+}
+
+void CompareAndSwap(const Operation& operation) {
+  const int64_t bytes = operation.target.bytes();
+  std::byte found[16];
+  Copy(operation.target, Buffer::OfBytes(found, bytes));
+  if (std::memcmp(found, operation.origin.data() + bytes, bytes) == 0)
+    Copy(Buffer::OfBytes(operation.origin.data(), bytes), operation.target);
+  Copy(Buffer::OfBytes(found, bytes), operation.result);
+}
+
+}  // namespace
+
+void Apply(const Operation& operation, Locks& locks) {
+  if (operation.verb == Verb::kPut) return Copy(operation.origin, operation.target);
+  if (operation.verb == Verb::kGet) return Copy(operation.target, operation.result);
+  const Accumulating atomically(locks);
+  if (operation.verb == Verb::kSwap) return CompareAndSwap(operation);
+  if (operation.verb == Verb::kFetch) Copy(operation.target, operation.result);
+  if (operation.op == MPI_REPLACE) return Copy(operation.origin, operation.target);
+  if (operation.op != MPI_NO_OP) Combine(operation);
+}
+
+}  // namespace ingot::rma

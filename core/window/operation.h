@@ -1,0 +1,81 @@
+// A one-sided operation, how it is applied to memory, and how it travels when it must.
+#pragma once
+
+#include <cstdint>
+
+#include "core/base/error.h"
+#include "core/comm/communicator.h"
+#include "core/datatype/buffer.h"
+#include "core/window/locks.h"
+
+namespace ingot::rma {
+
+enum class Verb : uint8_t {
+  kPut,
+  kGet,
+  kAccumulate,
+  kFetch,  // Accumulates, and returns what was there.
+  kSwap,
+  kLockShared,
+  kLockExclusive,
+  kUnlockShared,
+  kUnlockExclusive,
+  kFlush,
+  kExpose,
+};
+
+inline bool Sends(Verb verb, MPI_Op op) {
+  return verb != Verb::kGet && verb <= Verb::kSwap && op != MPI_NO_OP;
+}
+inline bool Returns(Verb verb) {
+  return verb == Verb::kGet || verb == Verb::kFetch || verb == Verb::kSwap;
+}
+
+struct Operation {
+  Verb verb;
+  MPI_Op op = MPI_REPLACE;
+  const Datatype* basic = nullptr;  // What an accumulate computes with.
+  Buffer origin{};                  // For a swap, the new value and then the expected one.
+  Buffer result{};
+  Buffer target{};  // Its address is an offset in the window, until it is applied.
+};
+
+inline void CheckRange(int64_t low, int64_t high, int64_t window_bytes, int rank) {
+  Require(low >= 0 && high <= window_bytes, MPI_ERR_RMA_RANGE, "the operation reaches bytes ", low,
+          " to ", high - 1, ", but the window has ", window_bytes, " on rank ", rank);
+}
+
+// `operation.target` is in this process's memory.
+void Apply(const Operation& operation, Locks& locks);
+
+// Asks a target to do something. It is followed by the description of a target datatype that is
+// not dense, and then by the origin's data; or, if they are too large, they come as messages of
+// their own. A target takes each origin's orders in turn.
+struct Order {
+  Verb verb;
+  bool apart;
+  uint16_t op;  // These two are handles.
+  uint16_t basic;
+  uint16_t unused;
+  int32_t tag;  // Of the messages that belong to it.
+  uint32_t description_words;
+  int64_t offset;
+  int64_t bytes;
+};
+
+inline constexpr int64_t kLargestInline = 1920;
+inline constexpr int64_t kLargestOrder = sizeof(Order) + kLargestInline;
+
+// The contexts of a window's communicator, and the tags of the first.
+inline constexpr Traffic kOrders = kPointToPoint;
+inline constexpr Traffic kPayloads = kSetUp;
+inline constexpr Traffic kReplies = kBetweenGroups;
+enum Signal : int { kOrderTag, kPosted, kCompleted };
+
+// The reply to a lock, an unlock or a flush: the first failure since the last one, if any.
+struct Receipt {
+  int32_t code;
+  char message[252];
+};
+
+}  // namespace ingot::rma
