@@ -156,12 +156,12 @@ void Get_address(const void* location, MPI_Aint* address) {
 }
 INGOT_EXPORT(Get_address, 2);
 
-extern "C" MPI_Aint PMPI_Aint_add(MPI_Aint base, MPI_Aint disp) {
+INGOT_PUBLIC MPI_Aint PMPI_Aint_add(MPI_Aint base, MPI_Aint disp) {
   return static_cast<MPI_Aint>(static_cast<uintptr_t>(base) + disp);
 }
 INGOT_TWIN(Aint_add);
 
-extern "C" MPI_Aint PMPI_Aint_diff(MPI_Aint addr1, MPI_Aint addr2) {
+INGOT_PUBLIC MPI_Aint PMPI_Aint_diff(MPI_Aint addr1, MPI_Aint addr2) {
   return static_cast<MPI_Aint>(static_cast<uintptr_t>(addr1) - addr2);
 }
 INGOT_TWIN(Aint_diff);

@@ -146,22 +146,22 @@ INGOT_EXPORT(Alloc_mem, 3);
 void Free_mem(void* base) { std::free(base); }
 INGOT_EXPORT(Free_mem, 1);
 
-extern "C" double PMPI_Wtime() {
+INGOT_PUBLIC double PMPI_Wtime() {
   return std::chrono::duration<double>(Clock::now().time_since_epoch()).count();
 }
 INGOT_TWIN(Wtime);
 
-extern "C" double PMPI_Wtick() {
+INGOT_PUBLIC double PMPI_Wtick() {
   timespec resolution{};
   clock_getres(CLOCK_MONOTONIC, &resolution);
   return static_cast<double>(resolution.tv_sec) + 1e-9 * static_cast<double>(resolution.tv_nsec);
 }
 INGOT_TWIN(Wtick);
 
-extern "C" int MPIX_Query_cuda_support() { return Accelerator::Usable() ? 1 : 0; }
+INGOT_PUBLIC int MPIX_Query_cuda_support() { return Accelerator::Usable() ? 1 : 0; }
 
 // The standard leaves its meaning to profiling libraries.
-extern "C" int PMPI_Pcontrol(int /*level*/, ...) { return MPI_SUCCESS; }
+INGOT_PUBLIC int PMPI_Pcontrol(int /*level*/, ...) { return MPI_SUCCESS; }
 INGOT_TWIN(Pcontrol);
 
 }  // namespace ingot::mpi

@@ -54,11 +54,18 @@ std::tuple_element_t<kIndex, std::tuple<Parameters...>> ParameterOf(Result (*)(P
 
 }  // namespace ingot::mpi
 
+// GCC finds that some functions cannot throw, and then wants their twins to say so.
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmissing-attributes"
+#endif
+
+#define INGOT_PUBLIC extern "C" __attribute__((visibility("default")))
+
 #define INGOT_TWIN(name) \
-  extern "C" decltype(PMPI_##name) MPI_##name __attribute__((weak, alias("PMPI_" #name)))
+  INGOT_PUBLIC decltype(PMPI_##name) MPI_##name __attribute__((weak, alias("PMPI_" #name)))
 
 #define INGOT_EXPORT_AS(name, arity, ...)                                              \
-  extern "C" int PMPI_##name(INGOT_EACH_##arity(INGOT_PARAMETER, name)) {              \
+  INGOT_PUBLIC int PMPI_##name(INGOT_EACH_##arity(INGOT_PARAMETER, name)) {            \
     const ::ingot::LibraryLock::Held held;                                             \
     try {                                                                              \
       __VA_ARGS__(INGOT_EACH_##arity(INGOT_ARGUMENT, name));                           \

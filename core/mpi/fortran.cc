@@ -86,18 +86,18 @@ FortranFacts& TheFacts() {
 
 }  // namespace
 
-#define INGOT_EXPORT_NUMBERING(name, Handle)                                     \
-  extern "C" int PMPI_##name##_toint(Handle handle) { return NumberOf(handle); } \
-  extern "C" int PMPI_##name##_c2f(Handle handle) { return NumberOf(handle); }   \
-  extern "C" Handle PMPI_##name##_fromint(int number) {                          \
-    return static_cast<Handle>(HandleNumbered(number));                          \
-  }                                                                              \
-  extern "C" Handle PMPI_##name##_f2c(int number) {                              \
-    return static_cast<Handle>(HandleNumbered(number));                          \
-  }                                                                              \
-  INGOT_TWIN(name##_toint);                                                      \
-  INGOT_TWIN(name##_c2f);                                                        \
-  INGOT_TWIN(name##_fromint);                                                    \
+#define INGOT_EXPORT_NUMBERING(name, Handle)                                       \
+  INGOT_PUBLIC int PMPI_##name##_toint(Handle handle) { return NumberOf(handle); } \
+  INGOT_PUBLIC int PMPI_##name##_c2f(Handle handle) { return NumberOf(handle); }   \
+  INGOT_PUBLIC Handle PMPI_##name##_fromint(int number) {                          \
+    return static_cast<Handle>(HandleNumbered(number));                            \
+  }                                                                                \
+  INGOT_PUBLIC Handle PMPI_##name##_f2c(int number) {                              \
+    return static_cast<Handle>(HandleNumbered(number));                            \
+  }                                                                                \
+  INGOT_TWIN(name##_toint);                                                        \
+  INGOT_TWIN(name##_c2f);                                                          \
+  INGOT_TWIN(name##_fromint);                                                      \
   INGOT_TWIN(name##_f2c)
 
 INGOT_EXPORT_NUMBERING(Comm, MPI_Comm);

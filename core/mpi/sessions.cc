@@ -112,7 +112,7 @@ void ReleaseEngine(std::shared_ptr<Engine> engine) {
 }
 
 // Threads may call it at once before the library lock is in use, so it has one of its own.
-extern "C" int PMPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session* session) {
+INGOT_PUBLIC int PMPI_Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session* session) {
   static std::mutex opening;
   try {
     const std::lock_guard lock(opening);

@@ -12,7 +12,7 @@
 
 // A tool's call returns its error, and no handler hears of it.
 #define INGOT_EXPORT_TOOL_AS(name, arity, ...)                                     \
-  extern "C" int PMPI_##name(INGOT_EACH_##arity(INGOT_PARAMETER, name)) {          \
+  INGOT_PUBLIC int PMPI_##name(INGOT_EACH_##arity(INGOT_PARAMETER, name)) {        \
     return AsTool([&] { __VA_ARGS__(INGOT_EACH_##arity(INGOT_ARGUMENT, name)); }); \
   }                                                                                \
   INGOT_TWIN(name)
@@ -110,7 +110,7 @@ void ForAllVariables(MPI_T_pvar_session session, MPI_T_pvar_handle handle) {
 
 }  // namespace
 
-extern "C" int PMPI_T_init_thread(int required, int* provided) {
+INGOT_PUBLIC int PMPI_T_init_thread(int required, int* provided) {
   return AsTool(
       [&] {
         Need(provided, "provided") = required;
