@@ -1,6 +1,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//platform/bazel:cc.bzl", "static_binary")
 load("//platform/bazel:sealed_archive.bzl", "sealed_archive")
+load("//platform/bazel:variants.bzl", "variant_package")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -35,6 +36,7 @@ _INSTALLED = [
     "//core/abi:libmpi_abi.so.1",
     "//tools:ingot.pc",
     "//core/api:headers",
+    "docs/licences.md",
 ]
 
 sh_binary(
@@ -43,3 +45,14 @@ sh_binary(
     args = ["$(rootpaths %s)" % file for file in _INSTALLED],
     data = _INSTALLED,
 )
+
+[variant_package(
+    name = name,
+    srcs = _INSTALLED,
+    format = format,
+    tags = ["manual"],
+) for name, format in [
+    ("tarball", "tar.gz"),
+    ("deb", "deb"),
+    ("rpm", "rpm"),
+]]

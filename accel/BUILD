@@ -14,6 +14,7 @@ library(
     defines = if_cuda(["INGOT_WITH_CUDA"]),
     visibility = [
         "//core:__subpackages__",
+        "//tests/faults:__pkg__",
         "//tools/bench:__pkg__",
     ],
     deps = [":device"] + if_cuda(

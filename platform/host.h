@@ -1,6 +1,7 @@
 // Facts about this machine and this process.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,5 +26,17 @@ std::string ExecutablePath();
 
 // Has this process killed when its parent ends.
 void DieWithParent();
+
+// Has this process's group killed when the other end of the pipe closes, where the system can.
+void DieWithPipe(int reading_end);
+
+// Of this process; 0 where the system does not tell.
+size_t CountThreads();
+
+// The flag of send() that says that more is to come, or 0.
+extern const int kHoldBack;
+
+// For how long a TCP connection has been sending again with no answer; 0 where that is not told.
+std::chrono::milliseconds Unanswered(int socket);
 
 }  // namespace ingot::platform

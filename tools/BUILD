@@ -23,4 +23,7 @@ variant_source(
     template = "ingot.pc.in",
 )
 
-exports_files(["install"])
+exports_files([
+    "install",
+    "package",
+])

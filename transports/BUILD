@@ -25,3 +25,8 @@ library(
         "//transports/self",
     ] + for_each_linked({t: "//transports/" + t for t in TRANSPORTS}),
 )
+
+exports_files(
+    ["selected.h"],
+    visibility = ["//tests/faults:__pkg__"],
+)

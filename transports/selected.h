@@ -7,6 +7,9 @@
 
 #include "transports/self/self.h"
 #include "transports/transport.h"
+#ifdef INGOT_WITH_FAULTS
+#include "tests/faults/faulty.h"
+#endif
 #ifdef INGOT_WITH_SHM
 #include "transports/shm/shm.h"
 #endif
@@ -51,6 +54,9 @@ class TransportList {
 };
 
 using Transports = TransportList<
+#ifdef INGOT_WITH_FAULTS
+    test::FaultyTransport<true>, test::FaultyTransport<false>,
+#endif
 #ifdef INGOT_WITH_SHM
     shm::ShmTransport,
 #endif

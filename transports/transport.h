@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <list>
 #include <span>
 #include <string>
 #include <vector>
@@ -40,6 +41,7 @@ struct Region {
 struct Exposure {
   Region region;
   void* handle = nullptr;  // Not null while the buffer is exposed.
+  uint8_t route = 0;       // For the engine: which transport it belongs to.
 };
 
 // A move of bulk data between a local buffer and a peer's region.
@@ -81,12 +83,18 @@ struct TransportHost {
   struct Broken {
     int peer;
     absl::Status cause;
+    std::string device;  // Named only by a transport that Retains, if it can Surrender the link.
   };
 
   const Job& job;
   // What a peer's Address() returned for the named transport; empty if it has none.
   std::function<std::string(int peer, absl::string_view transport)> address_of;
-  std::function<std::string(int peer)> name_of;  // "rank 3 on node7"
+  std::function<std::string(int peer)>
+      name_of;  // "rank 3 on node7"
+                // Whether another transport could take over a link to that peer.
+  std::function<bool(int peer)> has_fallback;
+  // Prints one warning about each device.
+  std::function<void(const std::string& device, const std::string& message)> warn;
   std::vector<Finished> finished;
   std::vector<Broken> broken;
 };
@@ -147,6 +155,28 @@ concept Transport = requires(T t, TransportHost& host, Link* link, size_t bytes,
 // where that one is unusable, or if INGOT_TRANSPORTS names it.
 template <class T>
 concept IsLayer = requires { std::remove_reference_t<T>::kLayerOver; };
+
+// A transport whose next record from one peer can be looked at where it lies. Peek gives nothing
+// if there is none, and may do so for any reason; Consume takes what Peek gave.
+template <class T>
+concept Peeks = requires(T t, Link* link, Bytes record) {
+  { t.Peek(link) } -> std::same_as<Bytes>;
+  t.Consume(link, record);
+};
+
+// What is left of a channel. The records of each direction are numbered from 0.
+struct Remains {
+  uint32_t received = 0;           // How many were delivered here.
+  uint32_t first = 0;              // The number of the first of these:
+  std::list<std::string> records;  // Published, and not known to have been delivered.
+};
+
+// A transport whose channel can be continued on another. After Surrender it delivers nothing from
+// that peer, has ended all its transfers, and touches none of their memory.
+template <class T>
+concept Retains = requires(T t) {
+  { t.Surrender(0) } -> std::same_as<Remains>;
+};
 
 // A transport that can expose memory to be both read and written, for as long as it is wanted. Its
 // Write finishes only when the bytes are in place.

@@ -1,1 +1,1 @@
-{ global: MPI_*; PMPI_*; MPIX_*; INGOT_*; local: *; };
+{ global: MPI_*; PMPI_*; MPIX_*; ingot_checkpoint_*; local: *; };

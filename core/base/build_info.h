@@ -9,6 +9,7 @@ struct BuildInfo {
   const char* threads;
   const char* verbs_providers;  // Empty without rdma-core.
   bool cuda;
+  bool checkpoint;
   const char* platform_layer;
   const char* libraries;  // What a program is linked with.
 };

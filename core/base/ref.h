@@ -21,6 +21,7 @@ enum class Species : uint32_t {
   kWindow,
   kFile,
   kSession,
+  kCheckpoint,
 };
 
 class Object {

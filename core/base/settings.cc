@@ -154,6 +154,12 @@ std::vector<Declaration> Declarations() {
        "10000", "Microseconds for which an idle wait spins and yields before it sleeps."},
       {"INGOT_CONNECT_TIMEOUT", Number(&S::connect_timeout_s, {.least = 1, .most = 86400}), "30",
        "Seconds allowed for reaching another rank."},
+      {"INGOT_PEER_TIMEOUT", Number(&S::peer_timeout_s, {.least = 2, .most = 86400}), "30",
+       "Seconds within which a host or a rail that has gone silent is given up."},
+      {"INGOT_DEADLOCK", Flag(&S::deadlock), "1",
+       "Under mpiexec, report and end a job whose ranks all wait for each other."},
+      {"INGOT_WAIT_REPORT", Number(&S::wait_report_s, {.least = 0, .most = 86400}), "0",
+       "Seconds after which an idle wait prints what it is waiting for; 0 for never."},
       {"INGOT_SHM_RING_SIZE",
        Number(
            &S::shm_ring_size,

@@ -41,6 +41,9 @@ struct Settings {
   int64_t unexpected_limit{};
   int64_t sleep_after_us{};
   int64_t connect_timeout_s{};
+  int64_t peer_timeout_s{};
+  bool deadlock{};
+  int64_t wait_report_s{};
   int64_t shm_ring_size{};
   bool shm_direct_copy{};
   Selection tcp_interfaces;

@@ -68,6 +68,7 @@ absl::Status Bootstrap::Join() {
     pmi_.reset();
     return status;
   }
+  if (own_launcher()) launcher()->Tell("listen").IgnoreError();
   FlushOutputByLine();
   LearnLayout();
   return settings.status();
@@ -132,16 +133,28 @@ absl::StatusOr<std::string> Bootstrap::CardOf(int rank) {
   return rank == job_.rank ? own_card_ : GetBytes(absl::StrCat(prefix_, rank));
 }
 
-void Bootstrap::Abort(int exit_code, absl::string_view message) {
+void Bootstrap::Warn(absl::string_view subject, absl::string_view message) {
+  if (!own_launcher() ||
+      !launcher()
+           ->Tell(absl::StrCat("warn subject=", Fingerprint(subject),
+                               " message=", absl::WebSafeBase64Escape(message.substr(0, 2048))))
+           .ok())
+    Say(absl::StrCat("warning: ", message));
+}
+
+void Bootstrap::Condemn(int exit_code, absl::string_view message) {
   std::fflush(nullptr);
   std::string command = absl::StrCat("abort exitcode=", exit_code);
-  const bool own_launcher = pmi_ && pmi_->greeting()["launcher"] == "ingot";
-  if (own_launcher) {
+  if (own_launcher()) {
     absl::StrAppend(&command, " message=", absl::WebSafeBase64Escape(message.substr(0, 2048)));
   } else {
     Say(message);
   }
-  if (pmi_ && !pmi_->Tell(command).ok() && own_launcher) Say(message);
+  if (pmi_ && !pmi_->Tell(command).ok() && own_launcher()) Say(message);
+}
+
+void Bootstrap::Abort(int exit_code, absl::string_view message) {
+  Condemn(exit_code, message);
   _exit(exit_code);
 }
 

@@ -25,6 +25,12 @@ class Bootstrap {
   // Null with no launcher.
   PmiClient* launcher() { return pmi_ ? &*pmi_ : nullptr; }
 
+  bool own_launcher() const { return pmi_ && pmi_->greeting()["launcher"] == "ingot"; }
+
+  // Ingot's launcher prints the first warning on each subject; under others every rank does.
+  void Warn(absl::string_view subject, absl::string_view message);
+  // Asks the launcher to end the job.
+  void Condemn(int exit_code, absl::string_view message);
   // Ends the whole job. Ingot's launcher prints the first such message only.
   [[noreturn]] void Abort(int exit_code, absl::string_view message);
 

@@ -39,6 +39,8 @@ absl::Status PmiClient::Receive(bool wait) {
     const PmiLine line(*text);
     if (line["cmd"] == "barrier_out") {
       in_barrier_ = false;
+    } else if (line["cmd"] == "notice") {
+      notices_.push_back(line);
     } else {
       answer_ = line;
     }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/bootstrap/pmi_wire.h"
@@ -30,6 +32,9 @@ class PmiClient {
   // Fails if the launcher has gone.
   absl::Status Check() { return Receive(false); }
 
+  // What Ingot's own launcher has said unasked, as far as it has been read.
+  std::vector<PmiLine> TakeNotices() { return std::exchange(notices_, {}); }
+
   absl::Status Tell(absl::string_view command) const;
 
  private:
@@ -40,6 +45,7 @@ class PmiClient {
   std::string store_;
   std::string input_;
   std::optional<PmiLine> answer_;
+  std::vector<PmiLine> notices_;
   bool in_barrier_ = false;
 };
 

@@ -5,6 +5,7 @@ library(
     srcs = [
         "collectives.cc",
         "construct.cc",
+        "direct.cc",
         "exchange.cc",
         "partitioned.cc",
         "reduce.cc",
@@ -13,6 +14,7 @@ library(
     ],
     hdrs = glob(["*.h"]),
     visibility = [
+        "//core/checkpoint:__pkg__",
         "//core/mpi:__pkg__",
         "//core/window:__pkg__",
     ],

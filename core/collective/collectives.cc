@@ -1,6 +1,7 @@
 #include "core/collective/collectives.h"
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 
 #include "absl/container/flat_hash_map.h"
@@ -27,6 +28,8 @@ const Hierarchy& HierarchyOf(Communicator& comm) {
     if (found.node_of[rank] == found.node_of[comm.rank]) found.neighbours.push_back(rank);
   }
   const bool flat = found.leaders.size() == 1 || std::ssize(found.leaders) == comm.size;
+  comm.flat_power_of_two =
+      flat && !comm.inter() && comm.size > 1 && std::has_single_bit<unsigned>(comm.size);
   return comm.hierarchy.emplace(flat ? Hierarchy() : std::move(found));
 }
 
@@ -158,6 +161,7 @@ void PlanBarrier(Schedule& schedule) {
 }
 
 void PlanBroadcast(Schedule& schedule, const Buffer& buffer, int root) {
+  schedule.DemandExactSizes();
   if (!schedule.comm().inter()) return LocalBroadcast(schedule, buffer, root);
   if (root == MPI_ROOT) SendAcross(schedule, 0, buffer);
   if (root >= 0 && schedule.comm().rank == 0) ReceiveAcross(schedule, root, buffer);

@@ -51,19 +51,23 @@ std::vector<int> Chosen(const std::vector<Choice>& choices, int64_t color, const
 }
 
 void SwapOver(Communicator& bridge, int peer, int tag, const Buffer& out, const Buffer& in) {
-  Request receive{.buffer = in, .envelope = {bridge.context | kSetUp, peer, tag}};
+  Request receive{.buffer = in,
+                  .envelope = {bridge.context | kSetUp, peer, tag},
+                  .from = bridge.remote->JobRank(peer)};
   Request send{.buffer = out, .envelope = {bridge.context | kSetUp, bridge.rank, tag}};
   bridge.engine.Receive(&receive);
   bridge.engine.Send(bridge.remote->JobRank(peer), &send);
   bridge.engine.WaitUntil([&] { return send.done() && receive.done(); });
+  receive.ThrowIfFailed();
 }
 
 // Where ranks that have no communicator in common meet: a context made from what they all know.
 Ref<Communicator> MeetingOf(Engine& engine, Ref<const Group> group, const std::string& tag) {
   std::string name = tag;
   for (const int rank : group->JobRanks()) absl::StrAppend(&name, ",", rank);
-  return Make<Communicator>(engine, kMeetingContexts | Fingerprint(name) >> 5 << 2,
-                            std::move(group));
+  return Make<Communicator>(
+      engine, kMeetingContexts | (Fingerprint(name) >> 5 << 2 & ~Signature::kKindBits),
+      std::move(group));
 }
 
 }  // namespace

@@ -15,12 +15,12 @@ std::vector<std::unique_ptr<Schedule>>& SpareSchedules() {
 
 }  // namespace
 
-Schedule::Borrowed::Borrowed(Communicator& comm) {
+Schedule::Borrowed::Borrowed(Communicator& comm, uint8_t kind) {
   auto& spare = SpareSchedules();
   if (spare.empty()) spare.push_back(std::make_unique<Schedule>());
   schedule = spare.back().release();
   spare.pop_back();
-  schedule->Begin(comm);
+  schedule->Begin(comm, kind);
 }
 
 Schedule::Borrowed::~Borrowed() {
@@ -84,7 +84,14 @@ void Schedule::KeepArguments() {
   }
 }
 
-void Schedule::Number() { tag_ = static_cast<int>(comm_->collectives++ & INT_MAX); }
+void Schedule::Number() {
+  tag_ = static_cast<int>(comm_->collectives++ & INT_MAX);
+  comm_->engine.NoteCollective(comm_->context, tag_, signature_);
+}
+
+bool Schedule::Concerns(int rank) const {
+  return comm_->group->Find(rank) != MPI_UNDEFINED || comm_->remote->Find(rank) != MPI_UNDEFINED;
+}
 
 void Schedule::Start() {
   next_ = 0;
@@ -102,16 +109,23 @@ void Schedule::RunToEnd() {
 
 void Schedule::ThrowIfFailed() const {
   ThrowIf(failure_);
-  Require(!truncated_, MPI_ERR_TRUNCATE,
-          "a rank sent more than its receiver expected; the ranks' counts or datatypes disagree");
+  Require(!truncated_, MPI_ERR_TRUNCATE, kSizesDisagree);
 }
 
 void Schedule::Resume() {
   while (true) {
     for (; in_use_ > 0; --in_use_) {
       const Request& request = requests_[in_use_ - 1];
-      truncated_ |= request.truncated();
+      truncated_ |=
+          request.truncated() || (exact_ && std::cmp_less(request.total, request.buffer.bytes()));
       if (request.failed()) failure_ = request.failure;
+    }
+    if (comm_->engine.has_losses() && next_ != steps_.size()) [[unlikely]] {
+      if (const Failure loss = comm_->engine.LossFor(Request::kNobody, this);
+          loss != Failure::kNone) {
+        failure_ = loss;
+        next_ = steps_.size();
+      }
     }
     done_ = next_ == steps_.size();
     if (done_) return;
@@ -140,14 +154,15 @@ void Schedule::Perform(const Step& step) {
     return Accelerator::kLinked ? Attempt(failure_, [&] { Compute(step); }) : Compute(step);
   Engine& engine = comm_->engine;
   const bool sending = step.action == Step::kSend;
-  const Envelope envelope{comm_->context | step.traffic, sending ? engine.job().rank : step.peer,
-                          tag_};
+  const Envelope envelope =
+      signature_.Sign(comm_->context | step.traffic, sending ? engine.job().rank : step.peer, tag_);
   if (sending && failure_ == Failure::kNone && engine.TrySendNow(step.peer, envelope, step.target))
     return;
   Request& request = requests_[in_use_++];
   request.buffer = step.target;
   request.envelope = envelope;
   request.owner = this;
+  request.from = step.peer;
   ++unfinished;
   sending ? engine.Send(step.peer, &request, failure_) : engine.Receive(&request);
 }

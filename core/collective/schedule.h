@@ -12,6 +12,9 @@
 
 namespace ingot {
 
+inline constexpr const char* kSizesDisagree =
+    "a rank sent more or less than its receiver expected; the ranks' counts or datatypes disagree";
+
 class Schedule final : private Task {
  public:
   Schedule() = default;
@@ -19,13 +22,21 @@ class Schedule final : private Task {
 
   // Plans with `plan(Schedule&)`, runs to the end, and throws if a message was truncated.
   template <class Plan>
-  static void Run(Communicator& comm, Plan plan) {
-    const Borrowed borrowed(comm);
+  static void Run(Communicator& comm, Plan plan, uint8_t kind = Signature::kInternal) {
+    const Borrowed borrowed(comm, kind);
     plan(*borrowed.schedule);
     borrowed.schedule->RunToEnd();
   }
 
-  void Begin(Communicator& comm) { comm_ = &comm; }
+  void Begin(Communicator& comm, uint8_t kind = Signature::kInternal) {
+    comm_ = &comm;
+    signature_ = {kind};
+    exact_ = false;
+  }
+  // Ranks that name different roots exchange nothing. Across groups they all do name others.
+  void SetRoot(int root) { signature_.Mix(comm_->inter() ? 0 : root); }
+  // A message that is shorter than its buffer is then an error too.
+  void DemandExactSizes() { exact_ = true; }
   Communicator& comm() const { return *comm_; }
 
   // Peers are ranks of the job. An empty buffer is no message; Signal and Await are one.
@@ -38,7 +49,11 @@ class Schedule final : private Task {
   // out = left OP right. If `out` is `left`, `right` may be overwritten.
   void Reduce(const Buffer& left, const Buffer& right, const Buffer& out);
 
-  void SetReduction(const Reduction& reduction) { reduction_ = reduction; }
+  void SetReduction(const Reduction& reduction) {
+    reduction_ = reduction;
+    if (!comm_->inter()) signature_.Mix(reinterpret_cast<uintptr_t>(reduction.op));
+    exact_ = true;
+  }
   bool commutative() const { return reduction_.commutative(); }
 
   // These live as long as the plan.
@@ -73,7 +88,7 @@ class Schedule final : private Task {
 
   // Blocking calls reuse schedules, and so their memory.
   struct Borrowed {
-    explicit Borrowed(Communicator& comm);
+    Borrowed(Communicator& comm, uint8_t kind);
     Borrowed(const Borrowed&) = delete;
     ~Borrowed();
 
@@ -83,6 +98,7 @@ class Schedule final : private Task {
   void Post(const Step& step);
   void RunToEnd();
   void Resume() override;
+  bool Concerns(int rank) const override;
   void Perform(const Step& step);
   void Compute(const Step& step);
 
@@ -98,6 +114,8 @@ class Schedule final : private Task {
   size_t next_ = 0;
   int tag_ = 0;
   bool done_ = true;
+  Signature signature_;
+  bool exact_ = false;
   bool truncated_ = false;
   // After one, this rank sends it in place of data, so that no other ends with a wrong result.
   Failure failure_ = Failure::kNone;

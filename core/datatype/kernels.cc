@@ -96,6 +96,12 @@ template <class T, T (*Combine)(T, T)>
 [[gnu::target("avx2")]] void Avx2(const void* left, const void* right, void* out, int64_t count) {
   Loop<T, Combine>(left, right, out, count);
 }
+
+template <class T, T (*Combine)(T, T)>
+[[gnu::target("avx512f")]] void Avx512(const void* left, const void* right, void* out,
+                                       int64_t count) {
+  Loop<T, Combine>(left, right, out, count);
+}
 #endif
 
 // Chosen at run time, so that one binary serves all nodes. Every choice gives the same bits.
@@ -103,6 +109,8 @@ template <class T, T (*Combine)(T, T)>
 Kernel Fastest() {
 #ifdef __x86_64__
   if constexpr (std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8)) {
+    // Earlier processors with AVX-512 slow their clocks for it, and lack this extension.
+    if (__builtin_cpu_supports("avx512vbmi2")) return Avx512<T, Combine>;
     if (__builtin_cpu_supports("avx2")) return Avx2<T, Combine>;
   }
 #endif

@@ -31,29 +31,42 @@ library(
     ],
 )
 
-library(
-    name = "engine",
+filegroup(
+    name = "sources",
     srcs = [
         "eager.cc",
         "engine.cc",
         "library_lock.cc",
+        "losses.cc",
         "network.cc",
         "outbox.cc",
         "progress.cc",
         "rendezvous.cc",
+        "watch.cc",
         "windows.cc",
     ] + if_cuda([
         "device_paths.cc",
         "relay.cc",
         "relay.h",
     ]),
-    hdrs = [
+)
+
+filegroup(
+    name = "headers",
+    srcs = [
         "activity.h",
         "engine.h",
         "library_lock.h",
         "network.h",
         "peer.h",
+        "signature.h",
     ],
+)
+
+library(
+    name = "engine",
+    srcs = [":sources"],
+    hdrs = [":headers"],
     defines = select({
         "//platform/bazel:single_threaded": ["INGOT_SINGLE_THREADED"],
         "//conditions:default": [],

@@ -33,15 +33,14 @@ namespace ingot {
   } else {
     KeepEager(peer, record);
   }
-  peer.until_grant -= header.total + kMessageOverhead;
-  if (peer.until_grant <= 0 && !peer.starved) [[unlikely]]
-    GrantIfPossible(peer);
+  Charge(peer, header.total);
   return receive != nullptr;
 }
 
 // Returns false after the last posted receive, when even a look for another record would only
 // delay the caller.
 [[gnu::always_inline]] inline bool Engine::Dispatch(Peer& peer, Bytes record) {
+  ++received_;
   if (record.size() >= sizeof(EagerRecord) && Load<Kind>(record.data()) == Kind::kEager)
       [[likely]] {
     return !OnEager(peer, record) || !posted_.empty();
@@ -67,7 +66,12 @@ bool Engine::PollTransports() {
 
 void Engine::Handle(Peer& peer, Bytes record) {
   Expect(record.size() >= sizeof(MoreRecord), peer);
+  if (peer.loss != Failure::kNone) return;
   switch (Load<Kind>(record.data())) {
+    case Kind::kReplayed:
+      --received_;  // Only what it wraps was counted as sent.
+      return OnReplayed(peer, record);
+
     case Kind::kMore:
       return OnMore(peer, record.subspan(sizeof(MoreRecord)));
     case Kind::kData:

@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <map>
-#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
@@ -51,18 +50,23 @@ void Engine::Start() {
 
 Engine::~Engine() {
   PmiClient* pmi = launcher();
-  if (pmi != nullptr && job().size > 1) {
+  if (pmi != nullptr && job().size > 1 && !has_losses()) {
     leaving_ = true;
     // Other ranks may still need this one's data, credits or connections.
     absl::StatusOr<bool> over = false;
     if (absl::Status entered = pmi->EnterBarrier(); !entered.ok()) over = entered;
-    while (over.ok() && !*over) {
-      if (!Progress()) Sleep();
-      over = pmi->BarrierIsOver(false);
+    const auto ends = [&] {
+      if (over.ok() && !*over) over = pmi->BarrierIsOver(false);
+      return !over.ok() || *over || condemned_;
+    };
+    while (!ends()) {
+      if (!Progress()) SleepUntil(ends);
     }
     if (!over.ok()) Abort(1, over.status().message());
   }
+  if (has_losses() && !condemned_) Abort(1, Recall(lost_.front()->loss).message);
   while (PollTransports()) continue;  // For receives whose requests were freed.
+  CheckCollectives();
   if (job().settings.report) Report();
   if (pmi != nullptr) pmi->Ask("finalize").IgnoreError();
   current_ = nullptr;
@@ -72,12 +76,8 @@ void Engine::Abort(int exit_code, absl::string_view message) {
   network_.bootstrap.Abort(exit_code, absl::StrCat(network_.NameOf(job().rank), ": ", message));
 }
 
-void Engine::Lose(int rank, absl::string_view cause) {
-  if (rank < 0) Abort(1, cause);
-  const std::string message = absl::StrCat("cannot talk to ", network_.NameOf(rank), ": ", cause);
-  // If the peer has died, the launcher knows why. Give it the time to say so and end the job.
-  if (launcher() != nullptr) std::this_thread::sleep_for(std::chrono::milliseconds(500));
-  Abort(1, message);
+void Engine::Refuse(int rank, absl::string_view cause) {
+  Abort(1, absl::StrCat("cannot talk to ", network_.NameOf(rank), ": ", cause));
 }
 
 Peer& Engine::NewPeer(int rank, Route route) {
@@ -93,7 +93,7 @@ Peer& Engine::NewPeer(int rank, Route route) {
 Peer& Engine::PeerFor(int rank) {
   if (peers_[rank] != nullptr) return *peers_[rank];
   const auto route = network_.RouteTo(rank);
-  if (!route.ok()) Lose(rank, route.status().message());
+  if (!route.ok()) Refuse(rank, route.status().message());
   return NewPeer(rank, *route);
 }
 
@@ -102,10 +102,11 @@ Link* Engine::LinkOf(Peer& peer) {
   network_.transports.With(peer.route, [&](auto& transport) {
     const int64_t chosen = job().settings.eager_limit;
     peer.link = transport.Connect(peer.rank);
+    peer.peekable = Peeks<decltype(transport)> && !job().crowded;
     peer.max_record = transport.MaxRecord(peer.link);
     peer.eager_limit = std::min<int64_t>(chosen == Settings::kAuto ? transport.kEagerLimit : chosen,
                                          2 * peer.grant_size);
-    if (!transport.kStages) {
+    if (!transport.kStages && peer.detour == nullptr) {
       peer.quick_limit =
           std::min(peer.eager_limit, static_cast<int64_t>(peer.max_record - sizeof(EagerRecord)));
     }
@@ -122,7 +123,7 @@ void Engine::Report() {
     line.bytes += traffic.bytes;
   };
   for (const auto& peer : peers_) {
-    if (peer == nullptr || peer->route == kSelfRoute) continue;
+    if (peer == nullptr || peer->route == kSelfRoute || peer->loss != Failure::kNone) continue;
     network_.transports.With(peer->route, [&](auto& transport) {
       add(transport.kName, {transport.DeviceOf(peer->rank), peer->messages, peer->bytes});
     });

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "absl/container/node_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "core/base/call.h"
 #include "core/base/clock.h"
 #include "core/base/ref.h"
 #include "core/engine/activity.h"
@@ -16,6 +18,7 @@
 #include "core/engine/network.h"
 #include "core/engine/peer.h"
 #include "core/engine/request.h"
+#include "core/engine/signature.h"
 
 namespace ingot {
 
@@ -75,20 +78,68 @@ class Engine {
     Receive(receive, unexpected_.Remove(message));
   }
 
+  // Waits a moment for that rank's next record, and takes it if it is the whole message, with no
+  // request. Returns its size and leaves its envelope in `selector`. If it returns -1, use Receive.
+  [[gnu::always_inline]] int64_t TryReceiveNow(int rank, Envelope& selector, const Buffer& buffer) {
+    Peer* peer = peers_[rank].get();
+    // Now and then it declines, so that other peers are served too.
+    if (peer == nullptr || !peer->peekable || !posted_.empty() || !unexpected_.empty() ||
+        !backlog_.empty() || !buffer.contiguous() || LibraryLock::enabled() || ++peeks_ == 0)
+        [[unlikely]] {
+      return -1;
+    }
+    return network_.transports.With(
+        peer->route, [&](auto& transport) __attribute__((always_inline))->int64_t {
+          if constexpr (Peeks<decltype(transport)>) {
+            Bytes record;
+            for (int tries = kPeeks; (record = transport.Peek(peer->link)).empty();) {
+              if (--tries == 0) return -1;
+            }
+            const auto& header = *reinterpret_cast<const EagerRecord*>(record.data());
+            const size_t bytes = record.size() - sizeof header;
+            if (bytes > static_cast<size_t>(buffer.bytes()) || header.kind != Kind::kEager ||
+                header.total != bytes || !selector.Selects(header.envelope)) [[unlikely]] {
+              return -1;
+            }
+            CopyBytes(buffer.data(), record.data() + sizeof header, bytes);
+            selector.tag = header.envelope.tag;
+            transport.Consume(peer->link, record);
+            ++received_;
+            Charge(*peer, bytes);
+            return static_cast<int64_t>(bytes);
+          }
+          return -1;
+        });
+  }
+
   // The message that such a receive would get now, if any. Claim hides it from other receives.
   Message* Probe(const Envelope& receive) { return unexpected_.Find(receive); }
+  // Waits for one. It throws if `from`, as in a Request, is lost.
+  Message* AwaitMessage(const Envelope& selector, int from);
   Message::Owner Claim(Message* message) { return unexpected_.Remove(message); }
   void Receive(Request* receive, Message::Owner message) noexcept;
 
   // The request still completes, with `cancelled` set if it was in time.
   void Cancel(Request* request);
 
+  bool has_losses() const { return !lost_.empty(); }
+  // Why an operation that needs that rank, or belongs to that task, cannot complete.
+  Failure LossFor(int rank, const Task* task = nullptr) const;
+
+  // Remembers a collective for a while, to recognise another rank's that differs from it.
+  void NoteCollective(uint64_t context, int number, Signature signature) {
+    begun_[begun_count_++ % begun_.size()] = {context, current_call, number, signature};
+    if (begun_count_ % (begun_.size() / 2) == 0) [[unlikely]]
+      CheckCollectives();
+  }
+
   // windows.cc
+
   bool UsesSharedMemory();
   // Whether the transport to that rank may be able to do the next three.
   bool ReachesWindows(int rank);
   Exposure ExposeWindow(int rank, std::byte* data, size_t bytes);
-  void Conceal(int rank, const Exposure& exposure);
+  void Conceal(const Exposure& exposure);
   // Moves the request's contiguous buffer into or out of the region. When it completes the bytes
   // are in place, unless `cancelled` says that the transport declined.
   void MoveDirectly(int rank, Request* request, const Region& region, uint64_t offset,
@@ -113,11 +164,7 @@ class Engine {
   template <class Done>
   void WaitUntil(Done done) {
     for (Idleness idleness; !done();) {
-      if (Progress()) {
-        idleness = {};
-      } else {
-        Idle(idleness);
-      }
+      if (Progress() || (!Idle(idleness) && SleepUntil(done))) idleness = {};
     }
   }
   void Wait(const Request& request) {
@@ -125,9 +172,26 @@ class Engine {
   }
 
  private:
+  static constexpr int kPeeks = 1024;  // About a microsecond.
+
   struct Idleness {
     uint32_t polls = 0;
     Clock::time_point since;
+  };
+
+  // A thread that sleeps.
+  struct Waiter {
+    const char* call;
+    absl::FunctionRef<bool()> done;
+    Clock::time_point since;
+    bool reported = false;
+  };
+
+  struct Begun {
+    uint64_t context;
+    const char* call;
+    int number;
+    Signature signature;
   };
 
   // One side of a large message.
@@ -151,7 +215,8 @@ class Engine {
   Peer& NewPeer(int rank, Route route);
   Peer& PeerFor(int rank);
   Link* LinkOf(Peer& peer);
-  [[noreturn]] void Lose(int rank, absl::string_view cause);
+  [[noreturn]] void Refuse(int rank, absl::string_view cause);
+
   void Report();
 
   // progress.cc
@@ -159,8 +224,25 @@ class Engine {
   bool DoChores();
   bool Tend();
   bool TendIfDue(Clock::time_point now);
-  void Idle(Idleness& idleness);
-  void Sleep();
+  // False when it is time to sleep.
+  bool Idle(Idleness& idleness);
+  void Sleep(absl::FunctionRef<bool()> done);
+
+  // losses.cc
+  void OnBroken(const TransportHost::Broken& broken);
+  bool Reroute(Peer& peer);
+  void OnReplayed(Peer& peer, Bytes record);
+  void HearLauncher(bool read);
+  void Lose(Peer& peer, const std::string& message);
+  bool FailDoomed();
+
+  // watch.cc. The first returns, always true, once it is done or something has happened.
+  bool SleepUntil(absl::FunctionRef<bool()> done);
+  void Watch(Waiter& waiter);
+  bool IsQuiet() const;
+  bool IsBlocked() const;
+  std::string DescribeWait() const;
+  void CheckCollectives();
 
   void Complete(Request* request) {
     request->stage = Request::Stage::kDone;
@@ -186,10 +268,15 @@ class Engine {
   void Fill(Peer& peer, Request* receive, Bytes payload);
   void KeepEager(Peer& peer, Bytes record);
   void Keep(Message::Owner message);
+  [[gnu::always_inline]] void Charge(Peer& peer, uint64_t bytes) {
+    peer.until_grant -= static_cast<int64_t>(bytes) + kMessageOverhead;
+    if (peer.until_grant <= 0 && !peer.starved) [[unlikely]]
+      GrantIfPossible(peer);
+  }
   void GrantIfPossible(Peer& peer);
   void Expect(bool holds, const Peer& peer) {
     if (!holds) [[unlikely]]
-      Lose(peer.rank, "it sent a malformed record");
+      Refuse(peer.rank, "it sent a malformed record");
   }
 
   // outbox.cc
@@ -226,6 +313,8 @@ class Engine {
   UnexpectedMessages unexpected_;
   int64_t unexpected_bytes_ = 0;
   uint32_t polls_ = 0;
+  uint8_t peeks_ = 0;
+  uint32_t received_ = 0;  // Records.
   std::vector<Peer*> backlog_;
   std::vector<Task*> ready_;
   std::vector<Task*> polling_;
@@ -239,6 +328,20 @@ class Engine {
   std::map<std::string, RailTraffic> device_traffic_;  // By path.
   Clock::time_point last_tended_;
   bool leaving_ = false;  // Past this point a peer may close its connections.
+
+  std::vector<Peer*> lost_;
+  std::vector<int> ended_;  // As the launcher tells, and not yet lost.
+  bool condemned_ = false;  // The launcher is ending the job.
+  Clock::time_point first_loss_;
+  Clock::time_point last_heard_;
+
+  std::vector<Waiter*> waiters_;
+  RequestList probes_;
+  uint64_t naps_ = 0;
+  int wave_ = 0;
+  std::string last_report_;
+  std::array<Begun, 256> begun_{};
+  uint32_t begun_count_ = 0;
 };
 
 }  // namespace ingot

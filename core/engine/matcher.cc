@@ -31,6 +31,13 @@ void RemoveUnder(Map& index, const Envelope& key, Entry* entry) {
   if (found->second.empty()) index.erase(found);
 }
 
+template <class Entries, class Entry>
+void Gather(const Entries& list, size_t most, std::vector<Entry*>& into) {
+  for (auto* entry = list.first(); entry != nullptr && into.size() < most;
+       entry = Entries::After(entry))
+    into.push_back(entry);
+}
+
 // Returns the first entry that matches, after handing a long run of others to `index`.
 template <class Entries, class Matches, class Index>
 auto* SearchRecent(Entries& recent, Matches matches, Index index) {
@@ -79,6 +86,20 @@ void PostedReceives::Remove(Request* receive) {
   if (receive->stage == Request::Stage::kPosted) return recent_.Remove(receive);
   if (PatternOf(receive->envelope) != 0) --wildcards_;
   RemoveUnder(index_, receive->envelope, receive);
+}
+
+std::vector<Request*> PostedReceives::All() const {
+  std::vector<Request*> all;
+  for (const auto& [key, list] : index_) Gather(list, SIZE_MAX, all);
+  Gather(recent_, SIZE_MAX, all);
+  return all;
+}
+
+std::vector<const Message*> UnexpectedMessages::Some(size_t most) const {
+  std::vector<const Message*> some;
+  Gather(recent_, most, some);
+  for (const auto& [key, list] : by_context_) Gather(list, most, some);
+  return some;
 }
 
 template <class Visit>

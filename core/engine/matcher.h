@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
@@ -34,6 +35,7 @@ class PostedReceives {
   }
 
   void Remove(Request* receive);
+  std::vector<Request*> All() const;
   bool empty() const { return recent_.empty() && index_.empty(); }
 
  private:
@@ -54,13 +56,13 @@ class UnexpectedMessages {
   void Add(Message::Owner message) { recent_.Append(message.release()); }
 
   // The oldest message that the receive selects, if any.
-  Message* Find(const Envelope& receive) {
-    return recent_.empty() && by_context_.empty() ? nullptr : Search(receive);
-  }
+  Message* Find(const Envelope& receive) { return empty() ? nullptr : Search(receive); }
+  bool empty() const { return recent_.empty() && by_context_.empty(); }
   // Looks at every message of one context, source and tag, oldest first.
   Message* FindIf(const Envelope& envelope, absl::FunctionRef<bool(Message&)> wanted);
 
   Message::Owner Remove(Message* message);
+  std::vector<const Message*> Some(size_t most) const;
 
  private:
   template <int kPattern>

@@ -99,7 +99,10 @@ Network::Network()
                [this](int peer, absl::string_view transport) {
                  return CardOf(peer).value_or(Card()).AddressOn(transport);
                },
-           .name_of = [this](int peer) { return NameOf(peer); }} {}
+           .name_of = [this](int peer) { return NameOf(peer); },
+           .has_fallback = [this](int peer) { return FallbackTo(peer).has_value(); },
+           .warn = [this](const std::string& device,
+                          const std::string& message) { WarnOnce(device, message); }} {}
 
 absl::Status Network::Open() {
   const Job& job = bootstrap.job();
@@ -179,12 +182,12 @@ absl::StatusOr<Network::Card> Network::CardOf(int peer) {
   return card;
 }
 
-absl::StatusOr<Route> Network::RouteTo(int peer) {
+absl::StatusOr<Route> Network::RouteTo(int peer, uint32_t among) {
   if (peer == bootstrap.job().rank) return kSelfRoute;
   const auto card = CardOf(peer);
   if (!card.ok()) return card.status();
   std::optional<Route> best;
-  transports.Each(open_routes & kNetworkRoutes, [&](auto& transport, Route route) {
+  transports.Each(open_routes & kNetworkRoutes & among, [&](auto& transport, Route route) {
     if (!best &&
         transport.Joins(own_card_.AddressOn(transport.kName), card->AddressOn(transport.kName)))
       best = route;
@@ -193,6 +196,26 @@ absl::StatusOr<Route> Network::RouteTo(int peer) {
   return absl::NotFoundError(absl::StrCat(
       "no transport joins them: this rank has ", own_card_.TransportList(), " and that one has ",
       card->TransportList(), "; check INGOT_TRANSPORTS and 'ingot probe'"));
+}
+
+std::optional<Route> Network::FallbackTo(int peer) {
+  const Route first = RouteTo(peer).value_or(kSelfRoute);
+  if (!transports.With(first, [](auto& transport) { return Retains<decltype(transport)>; }))
+    return std::nullopt;
+  uint32_t others = 0;
+  transports.Each(open_routes, [&](auto& transport, Route route) {
+    // A layer would drive the same dead adapters.
+    if (route > first && !IsLayer<decltype(transport)>) others |= 1U << route;
+  });
+  const auto next = RouteTo(peer, others);
+  return next.ok() ? std::optional(*next) : std::nullopt;
+}
+
+void Network::WarnOnce(const std::string& device, const std::string& message) {
+  if (bootstrap.job().settings.warn == Warn::kNone || std::ranges::count(warned_of_, device) != 0)
+    return;
+  warned_of_.push_back(device);
+  bootstrap.Warn(device, message);
 }
 
 bool Network::SharesHost(int peer) {

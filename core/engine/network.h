@@ -24,7 +24,11 @@ class Network {
   absl::Status Open();
 
   // The best transport that both ranks have and that joins them; both get the same answer.
-  absl::StatusOr<Route> RouteTo(int peer);
+  absl::StatusOr<Route> RouteTo(int peer, uint32_t among = ~0U);
+  // The one to move to if that fails.
+  std::optional<Route> FallbackTo(int peer);
+
+  void WarnOnce(const std::string& device, const std::string& message);
 
   bool SharesHost(int peer);
 
@@ -55,6 +59,7 @@ class Network {
   void PrintWarnings();
 
   Card own_card_;
+  std::vector<std::string> warned_of_;
   absl::flat_hash_map<int, bool> shares_host_;
   // A new peer's card is asked for several times in a row.
   int cached_rank_ = -1;

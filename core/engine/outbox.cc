@@ -13,7 +13,7 @@ class Engine::Outbox {
 
   // Replies go first, so that two ranks with full rings never wait for each other's.
   bool Flush() {
-    const bool emptied = SendControls() && SendMessages() && SendStreams();
+    const bool emptied = SendRemains() && SendControls() && SendMessages() && SendStreams();
     if (published_) transport_.Push(peer_.link);
     bool completed = false;
     if (peer_.controls.empty() && transport_.Drained(peer_.link)) {
@@ -47,6 +47,26 @@ class Engine::Outbox {
   void Publish(size_t bytes) {
     transport_.Publish(peer_.link, bytes);
     published_ = true;
+    ++peer_.other_records;
+  }
+
+  bool SendRemains() {
+    if (peer_.detour == nullptr) [[likely]]
+      return true;
+    auto& [remains, announced, reason] = *peer_.detour;
+    while (!announced || !remains.records.empty()) {
+      const std::string& inner = announced ? remains.records.front() : std::string();
+      std::byte* record = transport_.Reserve(peer_.link, sizeof(ReplayedRecord) + inner.size());
+      if (record == nullptr) return false;
+      Store(record, ReplayedRecord{Kind::kReplayed, remains.first});
+      inner.copy(reinterpret_cast<char*>(record + sizeof(ReplayedRecord)), inner.size());
+      Publish(sizeof(ReplayedRecord) + inner.size());
+      --peer_.other_records;
+      if (!std::exchange(announced, true)) continue;
+      remains.records.pop_front();
+      ++remains.first;
+    }
+    return true;
   }
 
   bool SendControls() {
@@ -119,6 +139,8 @@ class Engine::Outbox {
 };
 
 bool Engine::Flush(Peer& peer) {
+  if (peer.loss != Failure::kNone) return false;
+
   LinkOf(peer);
   return network_.transports.With(
       peer.route, [&](auto& transport) { return Outbox(*this, transport, peer).Flush(); });
@@ -136,12 +158,13 @@ void Engine::Send(int rank, Request* send, Failure failure) noexcept {
   send->stage = Request::Stage::kQueued;
   send->cancelled = false;
   send->total = send->buffer.bytes();
+  send->failure = failure;
   if constexpr (Accelerator::kLinked) {
-    send->failure = failure;
     if (send->buffer.on_device() && TrySendCopy(peer, *send)) return;
   }
   send->moved = 0;
   peer.messages += 1;
+  peer.other_records -= 1;
   peer.bytes += send->total;
   // A rank that only sends would otherwise never see its grants.
   if (peer.allowance < peer.eager_limit + kMessageOverhead) PollTransports();

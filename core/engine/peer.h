@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <list>
+#include <memory>
 #include <vector>
 
 #include "core/engine/records.h"
@@ -21,6 +22,13 @@ struct Peer {
     uint64_t end;
   };
 
+  // After a move to another transport.
+  struct Detour {
+    Remains remains;
+    bool announced = false;
+    TransportHost::Broken reason{};  // To warn of, once the peer has answered.
+  };
+
   // Sending. The first line is all that a small send touches.
   Link* link = nullptr;      // Null until this rank first sends.
   int64_t quick_limit = -1;  // The largest message that is one record, and gone once pushed.
@@ -29,6 +37,7 @@ struct Peer {
   uint64_t messages = 0;
   uint64_t bytes = 0;
   Route route = 0;
+  bool peekable = false;  // It is worth spinning on its link alone.
   bool backlogged = false;
   bool starved = false;  // Its grant waits until there is memory to spare.
   int rank = 0;
@@ -46,6 +55,10 @@ struct Peer {
   // Done but for records that have not left. They complete only then, or the peer would have to
   // wait for this rank's next MPI call.
   RequestList leaving;
+
+  uint32_t other_records = 0;  // With `messages`, it adds up to the records that were published.
+  Failure loss = Failure::kNone;
+  std::unique_ptr<Detour> detour;
 };
 
 }  // namespace ingot

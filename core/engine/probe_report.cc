@@ -41,7 +41,7 @@ std::string DescribeBuild() {
   return absl::StrCat(
       "Ingot ", kBuildInfo.version, " (--transports=", kBuildInfo.transports,
       " --threads=", kBuildInfo.threads, providers.empty() ? "" : " --verbs_providers=", providers,
-      kBuildInfo.cuda ? " --cuda" : "",
+      kBuildInfo.cuda ? " --cuda" : "", kBuildInfo.checkpoint ? "" : " --checkpoint=false",
       absl::string_view(kBuildInfo.platform_layer) == "posix" ? " --platform_layer=posix" : "",
       ")");
 }
@@ -85,6 +85,7 @@ std::string BuildJson() {
                       ", \"threads\": ", JsonString(kBuildInfo.threads),
                       ", \"verbs_providers\": ", JsonList(kBuildInfo.verbs_providers),
                       ", \"cuda\": ", TrueFalse(kBuildInfo.cuda),
+                      ", \"checkpoint\": ", TrueFalse(kBuildInfo.checkpoint),
                       ", \"platform_layer\": ", JsonString(kBuildInfo.platform_layer), "}");
 }
 

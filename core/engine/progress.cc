@@ -21,6 +21,7 @@ constexpr uint32_t kCrowdedYields = 64;
 // it less often than one that has nothing else to do.
 constexpr microseconds kTendWhenBusy(2000);
 constexpr microseconds kTendWhenIdle(100);
+constexpr milliseconds kHearEvery(20);
 // Bounds how late a transport can notice one of its deadlines.
 constexpr milliseconds kLongestSleep(500);
 
@@ -46,11 +47,12 @@ bool Engine::Progress() noexcept {
 
 bool Engine::DoChores() {
   TransportHost& host = network_.host;
-  if (!host.broken.empty() && !leaving_)
-    Lose(host.broken.front().peer, host.broken.front().cause.message());
-  host.broken.clear();
+  bool happened = !host.finished.empty() || !host.broken.empty();
+  if (!host.broken.empty()) {
+    for (const auto& broken : std::exchange(host.broken, {})) OnBroken(broken);
+    FailDoomed();
+  }
 
-  bool happened = !host.finished.empty();
   // By index, here and below, as each step may add to its list.
   for (size_t i = 0; i < host.finished.size(); ++i)
     OnBulkFinished(host.finished[i].cookie, host.finished[i].moved);
@@ -83,6 +85,9 @@ bool Engine::Tend() {
   network_.transports.Each(network_.open_routes,
                            [&](auto& transport, Route) { happened |= transport.Tend(); });
   last_tended_ = Clock::now();
+  HearLauncher(last_tended_ - last_heard_ > kHearEvery);
+  happened |= FailDoomed();
+
   if (happened) LibraryLock::WakeSleeper();
   return happened;
 }
@@ -101,39 +106,39 @@ void Engine::Poll() {
   }
 }
 
-void Engine::Idle(Idleness& idleness) {
+bool Engine::Idle(Idleness& idleness) {
   // Threads that wait are likely to share a processor with those that have work.
   const bool spinning = !job().crowded && !LibraryLock::enabled();
-  if (++idleness.polls % kPollsPerClockReading != 0 && spinning) return platform::Pause();
+  if (++idleness.polls % kPollsPerClockReading != 0 && spinning) {
+    platform::Pause();
+    return true;
+  }
 
   const Clock::time_point now = Clock::now();
   if (idleness.since == Clock::time_point()) idleness.since = now;
-  if (TendIfDue(now)) return;
+  if (TendIfDue(now)) return true;
   if (now - idleness.since >= microseconds(job().settings.sleep_after_us) ||
-      (job().crowded && idleness.polls > kCrowdedYields)) {
-    Sleep();
-  } else if (!spinning || now - idleness.since > kSpinFor) {
-    LibraryLock::Yield();
-  }
+      (job().crowded && idleness.polls > kCrowdedYields))
+    return false;
+  if (!spinning || now - idleness.since > kSpinFor) LibraryLock::Yield();
+  return true;
 }
 
-void Engine::Sleep() {
+void Engine::Sleep(absl::FunctionRef<bool()> done) {
   if (LibraryLock::SomeoneSleeps()) return LibraryLock::SleepBehindSleeper();
   Wakeups wakeups{.timeout = kLongestSleep};
   PmiClient* pmi = launcher();
   wakeups.descriptors.push_back({.fd = pmi != nullptr ? pmi->fd() : -1, .events = POLLIN});
   Transports& transports = network_.transports;
   transports.Each(network_.open_routes, [&](auto& transport, Route) { transport.Arm(wakeups); });
-  const bool sleeps = !Tend() && !Progress();
+  const bool sleeps = !Tend() && !Progress() && !done();
   if (sleeps) LibraryLock::Sleep(wakeups.descriptors, static_cast<int>(wakeups.timeout.count()));
   // Progress may have let another thread in, which has armed and gone to sleep since.
   if (!LibraryLock::SomeoneSleeps()) {
     transports.Each(network_.open_routes, [&](auto& transport, Route) { transport.Disarm(); });
   }
   if (!sleeps) return;
-  if (wakeups.descriptors.front().revents != 0 && !leaving_) {
-    if (const absl::Status status = pmi->Check(); !status.ok()) Abort(1, status.message());
-  }
+  HearLauncher(wakeups.descriptors.front().revents != 0);
   Tend();
 }
 

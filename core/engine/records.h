@@ -7,6 +7,8 @@
 //   On a device:     Offer. Unless it can read the data, the receiver answers Relay: see relay.h.
 //   Flow control:    Eager messages spend an allowance, which the receiver renews with Grant while
 //                    it has memory to spare. With none left, every message goes by Offer.
+//   Failover:        On the new transport, Replayed wraps each record that the old one may have
+//   lost.
 #pragma once
 
 #include <cstdint>
@@ -52,6 +54,8 @@ enum class Kind : uint32_t {
   kCancel,
   kCancelled,
   kRelay,
+  kReplayed,
+
 };
 
 struct EagerRecord {
@@ -64,6 +68,12 @@ static_assert(sizeof(EagerRecord) == 24, "32 bytes of payload share a line with 
 struct MoreRecord {
   Kind kind;
   uint32_t unused;
+};
+
+// Followed by a whole record, or by nothing.
+struct ReplayedRecord {
+  Kind kind;
+  uint32_t number;
 };
 
 struct OfferRecord {

@@ -84,10 +84,12 @@ void Engine::Relay::Post(Request& message, Tag tag, const Buffer& buffer, bool s
   Peer& peer = *request_->peer;
   message = {
       .buffer = buffer,
-      .envelope = {kRelayContexts | channel_, sending ? engine_->job().rank : peer.rank, tag}};
+      .envelope = {kRelayContexts | channel_, sending ? engine_->job().rank : peer.rank, tag},
+      .from = peer.rank};
   if (!sending) return engine_->Receive(&message);
   // The report has counted the whole message already.
   peer.messages -= 1;
+  peer.other_records += 1;
   peer.bytes -= buffer.bytes();
   engine_->Send(peer.rank, &message);
 }

@@ -26,6 +26,7 @@ OfferRecord Engine::MakeOffer(Peer& peer, Request* send) {
   if constexpr (Accelerator::kLinked) {
     if (send->buffer.on_device()) state.exposure = ExposeOnDevice(peer, *send);
   }
+  state.exposure.route = peer.route;
   return {Kind::kOffer,
           contiguous,
           state.exposure.handle != nullptr,
@@ -53,6 +54,7 @@ void Engine::Accept(Peer& peer, Request* receive, const OfferRecord& offer) {
   const uint64_t id = next_id_++;
   Rendezvous& state = rendezvous_[id] = {
       .request = receive, .sending = false, .remaining = bytes, .remote_id = offer.send_id};
+  if (peer.loss != Failure::kNone) return;  // FailDoomed will find it.
   if (receive->truncated() || bytes == 0) {
     Control(peer, {.kind = Kind::kSettled, .send_id = offer.send_id, .bytes = offer.total - bytes});
   }
@@ -73,6 +75,7 @@ void Engine::Accept(Peer& peer, Request* receive, const OfferRecord& offer) {
     if (direct && transport.kBulk.writes && (!reads || bytes >= kSmallestShared)) {
       state.exposure = transport.Expose(link, receive->buffer.data(), bytes);
     }
+    state.exposure.route = peer.route;
     const bool exposed = state.exposure.handle != nullptr;
     state.bulk_bytes = !reads ? 0 : exposed ? bytes / 2 / 4096 * 4096 : bytes;
     if (state.bulk_bytes < bytes) {
@@ -132,7 +135,7 @@ void Engine::OnClear(Peer& peer, const ControlRecord& clear) {
   const Request& send = *state.request;
   Expect(clear.offset <= send.total && clear.bytes <= send.total - clear.offset && clear.bytes != 0,
          peer);
-  if (send.failed()) Abort(1, Recall(send.failure).message);
+  if (Accelerator::kLinked && send.failed()) Abort(1, Recall(send.failure).message);
   if (clear.exposed == 0 || !send.buffer.contiguous() || state.bulk_bytes != 0) {
     peer.streams.push_back(
         {clear.send_id, clear.receive_id, clear.offset, clear.offset, clear.offset + clear.bytes});
@@ -168,6 +171,7 @@ void Engine::OnBulkFinished(uint64_t id, bool moved) {
     return Complete(direct.mapped());
   }
   const auto found = rendezvous_.find(id);
+  if (found == rendezvous_.end() && has_losses()) return;
   if (found == rendezvous_.end()) Abort(1, "a peer settled a message whose data was still moving");
   const Rendezvous state = found->second;
   Peer& peer = *state.request->peer;
@@ -205,10 +209,7 @@ void Engine::Account(uint64_t id, uint64_t bytes) {
   Expect(bytes <= state.remaining, peer);
   state.remaining -= bytes;
   if (state.remaining != 0) return;
-  if (state.exposure.handle != nullptr) {
-    network_.transports.With(peer.route,
-                             [&](auto& transport) { transport.Conceal(state.exposure); });
-  }
+  Conceal(state.exposure);
   state.request->stage = Request::Stage::kMoving;
   peer.leaving.Append(state.request);
   rendezvous_.erase(found);

@@ -17,6 +17,8 @@ struct Peer;
 class Task {
  public:
   virtual void Resume() = 0;
+  // Whether it cannot finish without that rank, whichever its requests are for.
+  virtual bool Concerns(int /*rank*/) const { return false; }
 
   int unfinished = 0;
 
@@ -28,14 +30,16 @@ class Task {
 struct Request {
   enum class Stage : uint8_t { kPosted, kIndexed, kQueued, kOffered, kMoving, kDone };
 
+  static constexpr int kAnyone = -1;
+  static constexpr int kNobody = -2;  // For a receive that waits in the background for good.
+
   bool done() const { return stage == Stage::kDone; }
   // Forgets how it last ended.
   void Reset() {
     cancelled = false;
-    if constexpr (Accelerator::kLinked) failure = Failure::kNone;
+    failure = Failure::kNone;
   }
-  // Only a device can fail one request and leave the job running.
-  bool failed() const { return Accelerator::kLinked && failure != Failure::kNone; }
+  bool failed() const { return failure != Failure::kNone; }
   void ThrowIfFailed() const {
     if (failed()) ThrowIf(failure);
   }
@@ -46,6 +50,8 @@ struct Request {
   Buffer buffer;
   Envelope envelope;  // Once a receive is matched, the message's own.
   Task* owner = nullptr;
+  int from =
+      kAnyone;  // The rank of the job that a receive waits for. It plays no part in matching.
   bool synchronous = false;
 
   bool cancelled = false;

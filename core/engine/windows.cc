@@ -17,17 +17,18 @@ bool Engine::ReachesWindows(int rank) {
 
 Exposure Engine::ExposeWindow(int rank, std::byte* data, size_t bytes) {
   Peer& peer = PeerFor(rank);
-  return network_.transports.With(peer.route, [&](auto& transport) {
+  Exposure exposure = network_.transports.With(peer.route, [&](auto& transport) {
     if constexpr (OneSided<decltype(transport)>)
       return transport.ExposeWindow(LinkOf(peer), data, bytes);
     return Exposure();
   });
+  exposure.route = peer.route;
+  return exposure;
 }
 
-void Engine::Conceal(int rank, const Exposure& exposure) {
+void Engine::Conceal(const Exposure& exposure) {
   if (exposure.handle != nullptr)
-    network_.transports.With(PeerFor(rank).route,
-                             [&](auto& transport) { transport.Conceal(exposure); });
+    network_.transports.With(exposure.route, [&](auto& transport) { transport.Conceal(exposure); });
 }
 
 void Engine::MoveDirectly(int rank, Request* request, const Region& region, uint64_t offset,
@@ -37,6 +38,9 @@ void Engine::MoveDirectly(int rank, Request* request, const Region& region, uint
                           static_cast<uint64_t>(request->buffer.bytes()), next_id_++};
   request->stage = Request::Stage::kMoving;
   direct_moves_[transfer.cookie] = request;
+  // The region was for a transport that the peer has left.
+  if (peer.detour != nullptr || peer.loss != Failure::kNone)
+    return network_.host.finished.push_back({transfer.cookie, false});
   network_.transports.With(peer.route, [&](auto& transport) {
     writing ? transport.Write(LinkOf(peer), transfer) : transport.Read(LinkOf(peer), transfer);
   });

@@ -1,8 +1,12 @@
 load("//platform/bazel:cc.bzl", "library")
+load("//platform/bazel:variants.bzl", "if_checkpoint")
 
 library(
     name = "mpi",
-    srcs = glob(["*.cc"]),
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["checkpoints.cc"],
+    ) + if_checkpoint(["checkpoints.cc"]),
     hdrs = glob(["*.h"]),
     visibility = [
         "//:__pkg__",
@@ -16,6 +20,6 @@ library(
         "//core/engine",
         "//core/io",
         "//core/window",
-    ],
+    ] + if_checkpoint(["//core/checkpoint"]),
     alwayslink = True,
 )

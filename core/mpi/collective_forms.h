@@ -10,7 +10,9 @@ namespace ingot::mpi {
 
 class Scheduled final : public Operation {
  public:
-  explicit Scheduled(Communicator& comm) { schedule.Begin(comm); }
+  explicit Scheduled(Communicator& comm, uint8_t kind = Signature::kInternal) {
+    schedule.Begin(comm, kind);
+  }
 
   // For when the schedule has been planned.
   static MPI_Request Issue(std::unique_ptr<Scheduled> planned, bool persistent) {
@@ -31,13 +33,14 @@ class Scheduled final : public Operation {
   Schedule schedule;
 };
 
-template <auto kPlan>
+template <auto kPlan, uint8_t kKind>
 struct Forms;
 
-template <class... Parameters, void (*kPlan)(Schedule&, Parameters...)>
-struct Forms<kPlan> {
+template <class... Parameters, void (*kPlan)(Schedule&, Parameters...), uint8_t kKind>
+struct Forms<kPlan, kKind> {
   static void Blocking(Parameters... arguments, MPI_Comm comm) {
-    Schedule::Run(CommOf(comm), [&](Schedule& schedule) { kPlan(schedule, arguments...); });
+    Schedule::Run(
+        CommOf(comm), [&](Schedule& schedule) { kPlan(schedule, arguments...); }, kKind);
   }
   static void Immediate(Parameters... arguments, MPI_Comm comm, MPI_Request* request) {
     Later(arguments..., comm, false, request);
@@ -51,7 +54,7 @@ struct Forms<kPlan> {
  private:
   [[gnu::noinline]] static void Later(Parameters... arguments, MPI_Comm comm, bool persistent,
                                       MPI_Request* request) {
-    auto planned = std::make_unique<Scheduled>(CommOf(comm));
+    auto planned = std::make_unique<Scheduled>(CommOf(comm), kKind);
     Need(request, "request");
     kPlan(planned->schedule, arguments...);
     *request = Scheduled::Issue(std::move(planned), persistent);
@@ -60,6 +63,7 @@ struct Forms<kPlan> {
 
 // What a rank does in a rooted collective. Neither, for the root's companions in its group.
 struct Role {
+  Role(Schedule& schedule, int root) : Role(schedule.comm(), root) { schedule.SetRoot(root); }
   Role(const Communicator& comm, int root)
       : is_root(root == (comm.inter() ? MPI_ROOT : comm.rank)),
         takes_part(!comm.inter() || root >= 0) {
@@ -109,6 +113,8 @@ inline auto TypedBlocks(const void* address, Counts counts, Numbers displacement
 
 // The numbers are those of the parameters of the three forms.
 #define INGOT_EXPORT_COLLECTIVE(name, immediate, arity, immediate_arity, persistent_arity) \
-  INGOT_EXPORT_SIZED_AS(name, arity, Forms<name>::Blocking);                               \
-  INGOT_EXPORT_SIZED_AS(immediate, immediate_arity, Forms<name>::Immediate);               \
-  INGOT_EXPORT_SIZED_AS(name##_init, persistent_arity, Forms<name>::Persistent)
+  INGOT_EXPORT_SIZED_AS(name, arity, Forms<name, Signature::KindOf(#name)>::Blocking);     \
+  INGOT_EXPORT_SIZED_AS(immediate, immediate_arity,                                        \
+                        Forms<name, Signature::KindOf(#name)>::Immediate);                 \
+  INGOT_EXPORT_SIZED_AS(name##_init, persistent_arity,                                     \
+                        Forms<name, Signature::KindOf(#name)>::Persistent)

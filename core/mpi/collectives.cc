@@ -18,12 +18,13 @@ Buffer OwnPart(const Schedule& schedule, Role role, const void* address, int64_t
 }  // namespace
 
 void Barrier(Schedule& schedule) { collective::PlanBarrier(schedule); }
-INGOT_EXPORT_AS(Barrier, 1, Forms<Barrier>::Blocking);
-INGOT_EXPORT_AS(Ibarrier, 2, Forms<Barrier>::Immediate);
-INGOT_EXPORT_AS(Barrier_init, 3, Forms<Barrier>::Persistent);
+using Barriers = Forms<Barrier, Signature::KindOf("Barrier")>;
+INGOT_EXPORT_AS(Barrier, 1, Barriers::Blocking);
+INGOT_EXPORT_AS(Ibarrier, 2, Barriers::Immediate);
+INGOT_EXPORT_AS(Barrier_init, 3, Barriers::Persistent);
 
 void Bcast(Schedule& schedule, void* buffer, Count count, MPI_Datatype datatype, int root) {
-  const Role role(schedule.comm(), root);
+  const Role role(schedule, root);
   if (role.is_root || role.takes_part)
     collective::PlanBroadcast(schedule, BufferOf(buffer, count, datatype), root);
 }
@@ -31,7 +32,7 @@ INGOT_EXPORT_COLLECTIVE(Bcast, Ibcast, 5, 6, 7);
 
 void Gather(Schedule& schedule, const void* sendbuf, Count sendcount, MPI_Datatype sendtype,
             void* recvbuf, Count recvcount, MPI_Datatype recvtype, int root) {
-  const Role role(schedule.comm(), root);
+  const Role role(schedule, root);
   const Buffer all =
       role.is_root ? WholeOf(recvbuf, recvcount, recvtype, Ranks(schedule), kRecvbuf) : Ignored();
   collective::PlanGather(schedule,
@@ -54,7 +55,7 @@ INGOT_EXPORT_COLLECTIVE(Gatherv, Igatherv, 9, 10, 11);
 
 void Scatter(Schedule& schedule, const void* sendbuf, Count sendcount, MPI_Datatype sendtype,
              void* recvbuf, Count recvcount, MPI_Datatype recvtype, int root) {
-  const Role role(schedule.comm(), root);
+  const Role role(schedule, root);
   const Buffer all =
       role.is_root ? WholeOf(sendbuf, sendcount, sendtype, Ranks(schedule), kSendbuf) : Ignored();
   collective::PlanScatter(schedule, all,

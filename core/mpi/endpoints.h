@@ -44,6 +44,10 @@ struct Outbound {
   return {comm.context, source, tag};
 }
 
+[[gnu::always_inline]] inline int SenderOf(const Communicator& comm, int source) {
+  return source == MPI_ANY_SOURCE ? Request::kAnyone : comm.remote->JobRank(source);
+}
+
 struct Inbound {
   [[gnu::always_inline]] Inbound(void* buf, int64_t count, MPI_Datatype datatype, int source,
                                  int tag, MPI_Comm handle, const BufferNames& names = kBuf)
@@ -54,9 +58,10 @@ struct Inbound {
   [[gnu::always_inline]] void Start(Request& receive) const {
     receive.buffer = {buffer.address, buffer.count, buffer.type, buffer.kind};
     receive.envelope = envelope.ByField();
-    if (envelope.source != MPI_PROC_NULL) [[likely]]
-      return comm.engine.Receive(&receive);
-    FromNobody(receive);
+    if (envelope.source == MPI_PROC_NULL) [[unlikely]]
+      return FromNobody(receive);
+    receive.from = SenderOf(comm, envelope.source);
+    comm.engine.Receive(&receive);
   }
 
   static void FromNobody(Request& receive) {

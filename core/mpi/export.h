@@ -10,6 +10,7 @@
 #include <tuple>
 #include <type_traits>
 
+#include "core/base/call.h"
 #include "core/engine/library_lock.h"
 #include "mpi.h"
 
@@ -67,6 +68,7 @@ std::tuple_element_t<kIndex, std::tuple<Parameters...>> ParameterOf(Result (*)(P
 #define INGOT_EXPORT_AS(name, arity, ...)                                              \
   INGOT_PUBLIC int PMPI_##name(INGOT_EACH_##arity(INGOT_PARAMETER, name)) {            \
     const ::ingot::LibraryLock::Held held;                                             \
+    ::ingot::current_call = "MPI_" #name;                                              \
     try {                                                                              \
       __VA_ARGS__(INGOT_EACH_##arity(INGOT_ARGUMENT, name));                           \
       return MPI_SUCCESS;                                                              \

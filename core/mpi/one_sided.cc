@@ -113,24 +113,25 @@ bool IsTarget(const Window& window, int rank) {
 
 }  // namespace
 
-Described Put(const void* origin_addr, Count origin_count, MPI_Datatype origin_datatype,
-              int target_rank, MPI_Aint target_disp, Count target_count,
-              MPI_Datatype target_datatype) {
+Described PlanPut(const void* origin_addr, Count origin_count, MPI_Datatype origin_datatype,
+                  int target_rank, MPI_Aint target_disp, Count target_count,
+                  MPI_Datatype target_datatype) {
   return {
       {.verb = Verb::kPut, .origin = BufferOf(origin_addr, origin_count, origin_datatype, kOrigin)},
       {target_rank, target_disp, target_count, target_datatype}};
 }
-INGOT_EXPORT_SIZED_AS(Put, 8, Twins<Put>::Plain);
-INGOT_EXPORT_SIZED_AS(Rput, 9, Twins<Put>::Requested);
+INGOT_EXPORT_SIZED_AS(Put, 8, Twins<PlanPut>::Plain);
+INGOT_EXPORT_SIZED_AS(Rput, 9, Twins<PlanPut>::Requested);
 
-Described Get(void* origin_addr, Count origin_count, MPI_Datatype origin_datatype, int target_rank,
-              MPI_Aint target_disp, Count target_count, MPI_Datatype target_datatype) {
+Described PlanGet(void* origin_addr, Count origin_count, MPI_Datatype origin_datatype,
+                  int target_rank, MPI_Aint target_disp, Count target_count,
+                  MPI_Datatype target_datatype) {
   return {
       {.verb = Verb::kGet, .result = BufferOf(origin_addr, origin_count, origin_datatype, kOrigin)},
       {target_rank, target_disp, target_count, target_datatype}};
 }
-INGOT_EXPORT_SIZED_AS(Get, 8, Twins<Get>::Plain);
-INGOT_EXPORT_SIZED_AS(Rget, 9, Twins<Get>::Requested);
+INGOT_EXPORT_SIZED_AS(Get, 8, Twins<PlanGet>::Plain);
+INGOT_EXPORT_SIZED_AS(Rget, 9, Twins<PlanGet>::Requested);
 
 Described Accumulate(const void* origin_addr, Count origin_count, MPI_Datatype origin_datatype,
                      int target_rank, MPI_Aint target_disp, Count target_count,

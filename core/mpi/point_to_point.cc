@@ -94,6 +94,11 @@ INGOT_EXPORT_SIZED(Issend, 7);
 [[gnu::always_inline]] inline void Recv(void* buf, Count count, MPI_Datatype datatype, int source,
                                         int tag, MPI_Comm comm, MPI_Status* status) {
   const Inbound in(buf, count, datatype, source, tag, comm);
+  Envelope envelope = in.envelope.ByField();
+  const int64_t bytes = source >= 0 ? in.comm.engine.TryReceiveNow(in.comm.remote->JobRank(source),
+                                                                   envelope, in.buffer)
+                                    : -1;
+  if (bytes >= 0) return SetStatus(status, source, envelope.tag, bytes);
   Request receive;
   in.Start(receive);
   in.comm.engine.Wait(receive);

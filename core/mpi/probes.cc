@@ -24,10 +24,13 @@ bool Look(int source, int tag, MPI_Comm handle, bool wait, MPI_Message* claim, M
     SetNoProcessStatus(status);
     return true;
   }
-  Message* message = nullptr;
-  const auto found = [&] { return (message = comm.engine.Probe(selector)) != nullptr; };
-  if (!found()) wait ? comm.engine.WaitUntil(found) : comm.engine.Poll();
-  if (!found()) return false;
+  if (!wait && comm.engine.Probe(selector) == nullptr) comm.engine.Poll();
+  Message* message = comm.engine.Probe(selector);
+  if (message == nullptr) {
+    ThrowIf(comm.engine.LossFor(SenderOf(comm, source)));
+    if (!wait) return false;
+    message = comm.engine.AwaitMessage(selector, SenderOf(comm, source));
+  }
   SetStatus(status, message->envelope.source, message->envelope.tag,
             static_cast<int64_t>(message->total));
   if (claim != nullptr)

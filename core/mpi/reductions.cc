@@ -1,4 +1,5 @@
 // The collectives that reduce, and their operations.
+#include "core/collective/direct.h"
 #include "core/mpi/collective_forms.h"
 
 namespace ingot::mpi {
@@ -65,7 +66,7 @@ Reduction ReductionOf(MPI_Op op, const Datatype& type) {
 
 void Reduce(Schedule& schedule, const void* sendbuf, void* recvbuf, Count count,
             MPI_Datatype datatype, MPI_Op op, int root) {
-  const Role role(schedule.comm(), root);
+  const Role role(schedule, root);
   Require(role.is_root || !role.takes_part || sendbuf != MPI_IN_PLACE, MPI_ERR_BUFFER,
           "sendbuf may be MPI_IN_PLACE only at the root");
   const Buffer in =
@@ -83,7 +84,31 @@ void Allreduce(Schedule& schedule, const void* sendbuf, void* recvbuf, Count cou
   const Buffer in = Input(schedule, sendbuf, recvbuf, count, datatype, op);
   collective::PlanAllreduce(schedule, in, Output(sendbuf, recvbuf, count, datatype));
 }
-INGOT_EXPORT_COLLECTIVE(Allreduce, Iallreduce, 6, 7, 8);
+using Allreduces = Forms<Allreduce, Signature::KindOf("Allreduce")>;
+
+[[gnu::always_inline]] inline void AllreduceNow(const void* sendbuf, void* recvbuf, Count count,
+                                                MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
+  // The last predefined pair that was used, and so is known to be valid.
+  static struct {
+    MPI_Datatype datatype;
+    MPI_Op op;
+    const Datatype* type;
+    Kernel kernel;
+  } last;
+  const void* in = sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf;
+  if (last.kernel != nullptr && datatype == last.datatype && op == last.op && sendbuf != recvbuf &&
+      !IsPredefined(in) && !IsPredefined(recvbuf) && count > 0 && count <= INT_MAX &&
+      !Buffer::Of(in, count, *last.type).on_device() &&
+      collective::DirectAllreduce::Try(CommOf(comm), in, Buffer::Of(recvbuf, count, *last.type),
+                                       last.kernel, op))
+    return;
+  Allreduces::Blocking(sendbuf, recvbuf, count, datatype, op, comm);
+  if (IsPredefined(datatype) && IsPredefined(op) && count > 0)
+    last = {datatype, op, &TypeOf(datatype), FindKernel(op, TypeOf(datatype))};
+}
+INGOT_EXPORT_SIZED_AS(Allreduce, 6, AllreduceNow);
+INGOT_EXPORT_SIZED_AS(Iallreduce, 7, Allreduces::Immediate);
+INGOT_EXPORT_SIZED_AS(Allreduce_init, 8, Allreduces::Persistent);
 
 void Reduce_scatter(Schedule& schedule, const void* sendbuf, void* recvbuf, Counts recvcounts,
                     MPI_Datatype datatype, MPI_Op op) {

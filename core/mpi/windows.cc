@@ -85,7 +85,8 @@ void Win_shared_query(MPI_Win win, int rank, MPI_Aint* size, CountOut disp_unit,
   CheckRank(*window.comm, rank, "rank");
   Need(size, "size") = usable(rank);
   disp_unit.Set(window.PartOf(rank).unit, "disp_unit");
-  Need(static_cast<void**>(baseptr), "baseptr") = window.MappedAt(rank);
+  Need(static_cast<void**>(baseptr), "baseptr") =
+      usable(rank) != 0 ? window.MappedAt(rank) : nullptr;
 }
 INGOT_EXPORT_SIZED(Win_shared_query, 5);
 

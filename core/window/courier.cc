@@ -112,7 +112,8 @@ void Courier::Dispatch(Errand& errand) {
                                   ? operation.result
                                   : Buffer::OfBytes(&errand.receipt, sizeof errand.receipt),
                     .envelope = {comm_.context | kReplies, rank_, tag},
-                    .owner = &errand};
+                    .owner = &errand,
+                    .from = comm_.group->JobRank(rank_)};
     ++errand.unfinished;
     engine.Receive(&errand.reply);
   } else {
@@ -144,6 +145,7 @@ void Courier::Advance(Errand& errand) {
   if (was_direct && reply.cancelled) return Dispatch(errand);  // The transport declined.
 
   Failure failure = reply.failed() ? reply.failure : errand.messages[2].failure;
+  if (failure == Failure::kNone) failure = errand.messages[0].failure;
   if (verb == Verb::kExpose) {
     if (reply.total == sizeof(Region)) region_ = errand.region;
   } else if (verb > Verb::kSwap && reply.total == sizeof(Receipt)) {

@@ -82,6 +82,7 @@ std::vector<Request> Window::Expect(std::span<const int> ranks, rma::Signal sign
   std::vector<Request> receives(ranks.size());
   for (size_t i = 0; i < ranks.size(); ++i) {
     receives[i] = {Buffer::OfBytes(nullptr, 0), {comm->context | rma::kOrders, ranks[i], signal}};
+    receives[i].from = comm->group->JobRank(ranks[i]);
     comm->engine.Receive(&receives[i]);
   }
   return receives;
@@ -102,6 +103,8 @@ void Window::Start(const Group& targets) {
   fenced_ = false;
   const std::vector<Request> posts = Expect(*started_, rma::kPosted);
   comm->engine.WaitUntil([&] { return AllDone(posts); });
+  for (const Request& post : posts) post.ThrowIfFailed();
+
   for (const int rank : *started_) TargetOf(rank).started = true;
 }
 
@@ -120,8 +123,10 @@ bool Window::EndExposure(bool wait) {
   Require(exposed_.has_value(), MPI_ERR_RMA_SYNC, "MPI_Win_post was not called");
   const auto over = [&] { return AllDone(*exposed_); };
   wait ? comm->engine.WaitUntil(over) : comm->engine.Poll();
-  if (over()) exposed_.reset();
-  return !exposed_;
+  if (!over()) return false;
+  const std::vector<Request> completions = *std::exchange(exposed_, std::nullopt);
+  for (const Request& completion : completions) completion.ThrowIfFailed();
+  return true;
 }
 
 void Window::Acquire(Target& target, bool exclusive) {
@@ -132,9 +137,12 @@ void Window::Acquire(Target& target, bool exclusive) {
   if (target.locks == nullptr) {
     target.courier->Ask(exclusive ? rma::Verb::kLockExclusive : rma::Verb::kLockShared);
     target.courier->Await();
+    ThrowIf(target.courier->TakeFailure());
   } else {
-    for (rma::Claim claim(*target.locks, exclusive); !claim.Try(); LibraryLock::Yield())
+    for (rma::Claim claim(*target.locks, exclusive); !claim.Try(); LibraryLock::Yield()) {
       engine.Poll();
+      ThrowIf(engine.LossFor(Request::kAnyone));  // It may have been the holder.
+    }
   }
   target.hold = exclusive ? kExclusive : kShared;
 }

@@ -42,8 +42,7 @@ void Host::Close() {
   closing_ = true;
   comm_.engine.Cancel(&listening_);
   comm_.engine.WaitUntil([this] { return activities_ == 0; });
-  for (const auto& [rank, guest] : guests_)
-    comm_.engine.Conceal(comm_.group->JobRank(rank), guest.exposure);
+  for (const auto& [rank, guest] : guests_) comm_.engine.Conceal(guest.exposure);
 }
 
 Buffer Host::Locate(const Buffer& target) const {
@@ -119,10 +118,12 @@ Activity Host::Listen() {
   std::vector<std::byte> room(kLargestOrder);
   while (!closing_) {
     listening_ = {.buffer = Buffer::OfBytes(room.data(), kLargestOrder),
-                  .envelope = From(MPI_ANY_SOURCE, kOrders, kOrderTag)};
+                  .envelope = From(MPI_ANY_SOURCE, kOrders, kOrderTag),
+                  .from = Request::kNobody};
     comm_.engine.Receive(&listening_);
     co_await Completion{listening_};
     if (listening_.cancelled) break;
+    if (listening_.failed()) continue;
     const int rank = listening_.envelope.source;
     const Bytes message(room.data(), listening_.received());
     if (!IsWellFormed(message) || rank < 0 || rank >= comm_.size)
@@ -179,7 +180,9 @@ Activity Host::Serve(int rank) {
     }
 
     const auto receive = [&](const Buffer& buffer) {
-      message = {.buffer = buffer, .envelope = From(rank, kPayloads, order.tag)};
+      message = {.buffer = buffer,
+                 .envelope = From(rank, kPayloads, order.tag),
+                 .from = comm_.group->JobRank(rank)};
       engine.Receive(&message);
     };
     std::vector<int64_t> description(order.description_words);
@@ -189,7 +192,7 @@ Activity Host::Serve(int rank) {
     co_await Completion{message};
 
     // After a failure the messages still flow, but empty.
-    Failure failure = Failure::kNone;
+    Failure failure = std::exchange(message.failure, Failure::kNone);
     Ref<Datatype> type;
     Operation operation{verb};
     std::optional<Scratch> payload;

@@ -24,6 +24,11 @@ string_list_flag(
 )
 
 bool_flag(
+    name = "checkpoint",
+    build_setting_default = True,
+)
+
+bool_flag(
     name = "cuda",
     build_setting_default = False,
 )
@@ -35,6 +40,7 @@ bool_flag(
 
 variant(
     name = "variant",
+    checkpoint = ":checkpoint",
     cuda = ":cuda",
     platform_layer = ":platform_layer",
     sanitized = ":sanitized",
@@ -76,6 +82,16 @@ config_setting(
 config_setting(
     name = "with_cuda",
     flag_values = {":cuda": "True"},
+)
+
+config_setting(
+    name = "with_checkpoint",
+    flag_values = {":checkpoint": "True"},
+)
+
+config_setting(
+    name = "unoptimised",
+    values = {"compilation_mode": "fastbuild"},
 )
 
 exports_files(["seal.sh"])

@@ -9,6 +9,8 @@ _COPTS = [
     "-Werror",
     # Designated initialisers that leave fields at their defaults are intended.
     "-Wno-missing-field-initializers",
+    # It takes the included sources of one unit for headers.
+    "-Wno-subobject-linkage",
     "-fno-semantic-interposition",
     # Packing neighbouring fields into vectors makes the fast path stall on its own stores.
     "-fno-tree-slp-vectorize",
@@ -30,8 +32,35 @@ ONLY_LIBC = select({
     "//conditions:default": [],
 })
 
-def library(name, copts = [], **kwargs):
-    cc_library(name = name, copts = _COPTS + copts, linkstatic = True, **kwargs)
+def _one_unit_impl(ctx):
+    sources = [file for file in ctx.files.srcs if file.extension == "cc"]
+    root = len(ctx.label.workspace_root + "/") if ctx.label.workspace_root else 0
+    ctx.actions.write(ctx.outputs.out, "".join([
+        '#include "%s"\n' % (file.path[root:] if file.is_source else file.path)
+        for file in sources
+    ]))
+
+_one_unit = rule(
+    implementation = _one_unit_impl,
+    attrs = {"out": attr.output(), "srcs": attr.label_list(allow_files = True)},
+)
+
+def library(name, srcs = [], copts = [], **kwargs):
+    """A library whose sources are compiled as one unit, so file-local names must differ.
+
+    That reads the headers once, which is most of a build's time, and lets calls be inlined.
+    """
+    if type(srcs) != "list" or len(srcs) > 2 or (srcs and srcs[0].endswith(":sources")):
+        _one_unit(name = name + "_unit", srcs = srcs, out = name + "_unit.cc")
+        kwargs["textual_hdrs"] = srcs
+        srcs = [name + "_unit.cc"]
+
+    # In another workspace, Bazel's default would be a slow MPI.
+    optimised = select({
+        "//platform/bazel:unoptimised": ["-O2", "-DNDEBUG"],
+        "//conditions:default": [],
+    })
+    cc_library(name = name, srcs = srcs, copts = _COPTS + copts + optimised, linkstatic = True, **kwargs)
 
 def static_binary(name, **kwargs):
     cc_binary(name = name, copts = _COPTS, features = STATIC, linkopts = ONLY_LIBC, **kwargs)

@@ -90,6 +90,7 @@ def ingot_dependencies():
 
     system_library(
         name = "ingot_abseil",
+        home = "ABSEIL_HOME",
         headers = ["absl"],
         modules = [
             "absl_flat_hash_map",
@@ -102,12 +103,14 @@ def ingot_dependencies():
     )
     system_library(
         name = "ingot_googletest",
+        home = "GOOGLETEST_HOME",
         headers = ["gmock", "gtest"],
         modules = ["gmock"],
         packages = "libgtest-dev libgmock-dev",
     )
     system_library(
         name = "ingot_verbs",
+        home = "VERBS_HOME",
         alternative = "leave verbs out with --transports=shm,tcp",
         headers = ["infiniband", "rdma"],
         modules = ["librdmacm", "libibverbs"],
@@ -115,6 +118,7 @@ def ingot_dependencies():
     )
     system_library(
         name = "ingot_udapl",
+        home = "UDAPL_HOME",
         alternative = "leave udapl out of --transports",
         beside = ["daplofa", "dat2"],
         headers = ["dat2"],

@@ -16,5 +16,5 @@ trap 'rm -rf "$work"' EXIT
 "$nm" "$work/ingot.o" | awk '$2 == "u" { print $3 } END { print "none" }' >"$work/unique"
 "$objcopy" --weaken-symbols="$work/unique" "$work/ingot.o"
 "$objcopy" --wildcard --keep-global-symbol='MPI_*' --keep-global-symbol='PMPI_*' \
-    --keep-global-symbol='MPIX_*' "$work/ingot.o"
+    --keep-global-symbol='MPIX_*' --keep-global-symbol='ingot_checkpoint_*' "$work/ingot.o"
 "$ar" rcsD "$output" "$work/ingot.o"

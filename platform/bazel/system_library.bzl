@@ -26,8 +26,21 @@ def declare_missing(ctx, message):
     """Makes a repository whose library fails with the message, if it is ever needed."""
     ctx.file("BUILD", _MISSING.format(message = repr(message)))
 
+def _under_home(ctx, *patterns):
+    """The paths that match under the library's own prefix, if one was named."""
+    home = ctx.os.environ.get(ctx.attr.home)
+    if not home:
+        return []
+    found = " ".join(['"$0"/%s "$0"/usr/%s' % (each, each) for each in patterns])
+    return ctx.execute(["sh", "-c", "ls -d " + found, home]).stdout.splitlines()
+
+def _library_folders(ctx):
+    return _under_home(ctx, "lib", "lib64", "lib/*-linux-gnu")
+
 def _ask(ctx, *arguments):
-    result = ctx.execute(["pkg-config"] + list(arguments))
+    folders = [folder + "/pkgconfig" for folder in _library_folders(ctx)]
+    path = ":".join(folders + [ctx.os.environ.get("PKG_CONFIG_PATH", "")])
+    result = ctx.execute(["pkg-config"] + list(arguments), environment = {"PKG_CONFIG_PATH": path})
     return result.stdout.strip() if result.return_code == 0 else None
 
 def _link_archives(ctx):
@@ -37,7 +50,9 @@ def _link_archives(ctx):
     flags = _ask(ctx, "--static", "--libs", *ctx.attr.modules)
     if flags == None:
         return [], " or ".join(ctx.attr.modules)
-    folders = [flag[2:] for flag in flags.split(" ") if flag.startswith("-L")]
+
+    # A staged .pc file names the final prefix, where nothing may be yet.
+    folders = _library_folders(ctx) + [flag[2:] for flag in flags.split(" ") if flag.startswith("-L")]
     if ctx.attr.beside:
         flags = " ".join(["-l" + name for name in ctx.attr.beside])
     folders.append(_ask(ctx, "--variable=libdir", ctx.attr.modules[0]))
@@ -56,7 +71,14 @@ def _link_archives(ctx):
     return archives, None
 
 def _system_library_impl(ctx):
+    home = ctx.os.environ.get(ctx.attr.home)
+    own_headers = _under_home(ctx, "include/" + ctx.attr.headers[0])
+    if home and not own_headers:
+        declare_missing(ctx, "%s is %s, which has no include/%s; name the prefix that has, or unset it" %
+                             (ctx.attr.home, home, ctx.attr.headers[0]))
+        return
     archives, missing = _link_archives(ctx)
+
     if missing:
         message = "cannot find %s; run: apt-get install pkg-config %s" % (missing, ctx.attr.packages)
         if ctx.attr.alternative:
@@ -64,6 +86,8 @@ def _system_library_impl(ctx):
         declare_missing(ctx, message)
         return
     include = _ask(ctx, "--variable=includedir", ctx.attr.modules[0])
+    if home:
+        include = own_headers[0].rpartition("/")[0]
     for folder in ctx.attr.headers:
         ctx.symlink(include + "/" + folder, "include/" + folder)
     ctx.file("BUILD", _FOUND.format(archives = repr(archives), deps = repr(ctx.attr.needs)))
@@ -75,9 +99,10 @@ system_library = repository_rule(
         "beside": attr.string_list(doc = "Its archives, if it has no pkg-config file, and lies with the modules."),
         "needs": attr.string_list(doc = "Libraries that must be linked after it."),
         "headers": attr.string_list(doc = "Its folders in the include directory."),
+        "home": attr.string(doc = "The variable that may name its prefix."),
         "modules": attr.string_list(doc = "Its pkg-config names."),
         "packages": attr.string(doc = "The Debian packages that hold it."),
     },
-    environ = ["PKG_CONFIG_LIBDIR", "PKG_CONFIG_PATH"],
+    environ = ["ABSEIL_HOME", "GOOGLETEST_HOME", "UDAPL_HOME", "VERBS_HOME", "PKG_CONFIG_LIBDIR", "PKG_CONFIG_PATH"],
     local = True,
 )

@@ -28,7 +28,7 @@ _VERBS_PROVIDERS = [
     "vmw_pvrdma",
 ]
 
-_VariantInfo = provider("The checked flags.", fields = ["cuda", "features", "layer", "libraries", "providers", "threads", "transports"])
+_VariantInfo = provider("The checked flags.", fields = ["checkpoint", "cuda", "name", "features", "layer", "libraries", "providers", "threads", "transports"])
 
 def _checked(flag, values, valid):
     """Returns the values in the order of `valid`, so that equal variants build equal bytes."""
@@ -71,7 +71,18 @@ def _variant_impl(ctx):
 
     # A sanitizer's runtime, the CUDA driver and Solaris's libc exist only as shared libraries.
     dynamic = ctx.attr.sanitized[BuildSettingInfo].value or cuda or solaris
+    checkpoint = ctx.attr.checkpoint[BuildSettingInfo].value
+    name = ["ingot"] + transports + [each.replace("_", "") for each in providers if each != "all"]
+    for word, holds in [
+        ("cuda", cuda),
+        ("single", threads == "single"),
+        ("nocheckpoint", not checkpoint),
+        ("posix", layer == "posix" and not solaris),
+    ]:
+        name += [word] if holds else []
     return [_VariantInfo(
+        checkpoint = checkpoint,
+        name = "-".join(name),
         cuda = cuda,
         features = transports + [layer + "_layer", "dynamic_link" if dynamic else "static_link"],
         layer = layer,
@@ -86,7 +97,7 @@ def _variant_impl(ctx):
 variant = rule(
     implementation = _variant_impl,
     attrs = dict(
-        {name: attr.label() for name in ["cuda", "platform_layer", "sanitized", "threads", "transports", "verbs_providers"]},
+        {name: attr.label() for name in ["checkpoint", "cuda", "platform_layer", "sanitized", "threads", "transports", "verbs_providers"]},
         solaris = attr.bool(),
     ),
 )
@@ -108,6 +119,8 @@ def _variant_source_impl(ctx):
         template = ctx.file.template,
         output = ctx.outputs.out,
         substitutions = {
+            "@CHECKPOINT@": str(int(info.checkpoint)),
+            "@NAME@": info.name,
             "@CUDA@": str(info.cuda).lower(),
             "@LIBRARIES@": info.libraries,
             "@PLATFORM_LAYER@": info.layer,
@@ -157,6 +170,35 @@ def for_each_linked(by_transport):
             "//conditions:default": [],
         })
     return chosen
+
+def _package_impl(ctx):
+    name = ctx.attr._variant[_VariantInfo].name
+    out = ctx.actions.declare_file("%s-%s.%s" % (name, VERSION, ctx.attr.format))
+    ctx.actions.run(
+        executable = ctx.file._package,
+        arguments = [out.path, name, VERSION, ctx.file._install.path] + [f.path for f in ctx.files.srcs],
+        inputs = ctx.files.srcs + [ctx.file._install],
+        outputs = [out],
+        mnemonic = "Package",
+        use_default_shell_env = True,
+    )
+    return [DefaultInfo(files = depset([out]))]
+
+variant_package = rule(
+    doc = "What //:install installs, as a file that is named after the variant.",
+    implementation = _package_impl,
+    attrs = dict(
+        _VARIANT,
+        format = attr.string(values = ["deb", "rpm", "tar.gz"]),
+        srcs = attr.label_list(allow_files = True),
+        _install = attr.label(default = "//tools:install", allow_single_file = True),
+        _package = attr.label(default = "//tools:package", allow_single_file = True),
+    ),
+)
+
+def if_checkpoint(value):
+    """Selects by --checkpoint."""
+    return select({"//platform/bazel:with_checkpoint": value, "//conditions:default": []})
 
 def if_cuda(value, otherwise = []):
     """Selects by --cuda."""

@@ -101,5 +101,9 @@ std::string HostIdentity() {
 
 // POSIX cannot ask for that. A rank that waits in MPI still notices that its launcher has gone.
 void DieWithParent() {}
+void DieWithPipe(int) {}
+const int kHoldBack = 0;
+size_t CountThreads() { return 0; }
+std::chrono::milliseconds Unanswered(int) { return {}; }
 
 }  // namespace ingot::platform

@@ -8,6 +8,7 @@ _SOURCES = [
     "memory.cc",
     "memory.h",
     "transfer_test.cc",
+    "window_test.cc",
 ]
 
 cuda_imports(

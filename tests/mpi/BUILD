@@ -5,7 +5,10 @@ library(
     name = "support",
     testonly = True,
     srcs = ["main.cc"],
-    hdrs = ["support.h"],
+    hdrs = [
+        "support.h",
+        "temporary_file.h",
+    ],
     visibility = ["//tests:__subpackages__"],
     deps = [
         GOOGLETEST,
@@ -18,7 +21,6 @@ test_binary(
     name = "suite",
     srcs = glob(["*_test.cc"]) + [
         "random_type.h",
-        "temporary_file.h",
     ],
     deps = [":support"],
 )

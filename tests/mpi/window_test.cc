@@ -148,6 +148,11 @@ TEST(SharedWindow, IsOneArrayOnANode) {
   for (int rank = 0; rank < SizeOf(node); ++rank) EXPECT_EQ(first[rank], rank);
   MPI_Win_free(&win);
 
+  MPI_Win_allocate_shared(0, 1, MPI_INFO_NULL, node, static_cast<void*>(&own), &win);
+  MPI_Win_shared_query(win, 0, &bytes, &unit, static_cast<void*>(&first));
+  EXPECT_EQ(first, nullptr);
+  MPI_Win_free(&win);
+
   MPI_Comm_set_errhandler(node, MPI_ERRORS_RETURN);
   EXPECT_EQ(MPI_Win_allocate_shared(MPI_Aint{1} << 46, 1, MPI_INFO_NULL, node,
                                     static_cast<void*>(&own), &win),

@@ -4,7 +4,17 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support import CACHE, ROOT, bazel, run, succeed
+from support import CACHE, ROOT, bazel, from_conda, succeed
+
+
+PROGRAMS = [
+    "tools/examples/hello.c",
+    "tools/examples/solver.c",
+    "tools/bench/scaling.c",
+    "tests/system/actor.c",
+    "tests/system/confine.c",
+    "tests/system/troubles.c",
+]
 
 
 def install(prefix, flags, built, link):
@@ -18,7 +28,7 @@ def install(prefix, flags, built, link):
     paths = {name: prefix / "bin" / name for name in ("ingot", "mpicc", "mpicxx", "mpiexec")}
     for name, target in built.items():
         paths[name] = shutil.copy(ROOT / "bazel-bin" / target[2:].replace(":", "/"), prefix / name)
-    for source in ("tools/examples/hello.c", "tests/system/actor.c", "tools/bench/scaling.c"):
+    for source in PROGRAMS:
         name = (ROOT / source).stem
         paths[name] = prefix / name
         compiled = succeed(
@@ -41,15 +51,7 @@ def find_toolkit():
     for home in (os.environ.get("CUDA_HOME"), "/usr/local/cuda", fetched):
         if home and any(Path(home).glob("**/include/cuda.h")):
             return home
-    if not shutil.which("micromamba"):
-        pytest.skip(
-            "there is no cuda.h: set CUDA_HOME, or install micromamba so that it is fetched"
-        )
-    packages = ["cuda-cudart-dev", "cuda-driver-dev"]
-    got = run("micromamba", "create", "-yqp", fetched, "-c", "conda-forge", *packages, timeout=600)
-    if got.returncode != 0:
-        pytest.skip(f"there is no cuda.h, and micromamba could not fetch it: {got.stderr}")
-    return fetched
+    return from_conda("cuda", "cuda-cudart-dev", "cuda-driver-dev")
 
 
 @pytest.fixture(scope="session")
@@ -74,3 +76,15 @@ def posix(ingot, tmp_path_factory):
     return install(
         tmp_path_factory.mktemp("posix"), flags, {"suite": "//tests/mpi:suite"}, ["-static"]
     )
+
+
+@pytest.fixture
+def remote_shell(tmp_path):
+    """Does what ssh does with its last argument, on this machine, after a chatty login."""
+    script = tmp_path / "rsh"
+    script.write_text(
+        '#!/bin/sh\n[ "$2" != down ] || exit 255\necho Welcome\n'
+        'cd /; exec env -i REACHED="$2" sh -c "$3"\n'
+    )
+    script.chmod(0o755)
+    return f"{script} -q"

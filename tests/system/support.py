@@ -52,8 +52,24 @@ def carriers(done):
     return set(re.findall(r"^ingot: rank \d+: (\S+) \d+ messages", done.stderr, re.M))
 
 
-def bazel(*arguments):
-    return run("bazel", *arguments, cwd=ROOT, timeout=1800)
+def bazel(command, *arguments):
+    """Variants share one output tree, so only a cache keeps them from rebuilding each other."""
+    cache = os.environ.get("TEST_BUILD_CACHE")
+    flags = [f"--disk_cache={cache}"] if cache else []
+    return run("bazel", command, *flags, *arguments, cwd=ROOT, timeout=1800)
+
+
+def from_conda(name, *packages):
+    folder = CACHE / name
+    if not (folder / "include").exists():
+        if not shutil.which("micromamba"):
+            pytest.skip(f"needs {packages[0]} from conda-forge, and so micromamba")
+        got = run(
+            "micromamba", "create", "-yqp", folder, "-c", "conda-forge", *packages, timeout=900
+        )
+        if got.returncode != 0:
+            pytest.skip(f"micromamba could not fetch {packages[0]}: {got.stderr}")
+    return folder
 
 
 def eventually(condition, seconds=30):

@@ -162,18 +162,6 @@ def test_a_program_refuses_to_start_wrongly(ingot, role, env, text):
     assert text in done.stderr
 
 
-@pytest.fixture
-def remote_shell(tmp_path):
-    """Does what ssh does with its last argument, on this machine, after a chatty login."""
-    script = tmp_path / "rsh"
-    script.write_text(
-        '#!/bin/sh\n[ "$2" != down ] || exit 255\necho Welcome\n'
-        'cd /; exec env -i REACHED="$2" sh -c "$3"\n'
-    )
-    script.chmod(0o755)
-    return f"{script} -q"
-
-
 def test_arguments_and_variables_reach_other_hosts_intact(ingot, remote_shell, tmp_path):
     hosts = tmp_path / "hosts"
     hosts.write_bytes(b"\xef\xbb\xbfalpha slots=2\r\n# spare\r\nbeta\r\n")

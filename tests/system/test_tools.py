@@ -95,8 +95,13 @@ def test_the_archive_exports_just_the_header_with_weak_twins(ingot):
     names = re.findall(
         r"^INGOT_MPI_\(\w+, (\w+)", (ingot.prefix / "include/mpi.h").read_text(), re.M
     )
+    unsupported = re.findall(r"_AS\((\w+)", (ROOT / "core/abi/unsupported.cc").read_text())
+    assert all(f"`MPI_{name}`" in (ROOT / "docs/mpi.md").read_text() for name in unsupported)
+    names = set(names) - set(unsupported)
     expected = {("W", f"MPI_{name}") for name in names} | {("T", f"PMPI_{name}") for name in names}
     expected.add(("T", "MPIX_Query_cuda_support"))
+    own = re.findall(r"^int (\w+)", (ingot.prefix / "include/ingot.h").read_text(), re.M)
+    expected |= {("T", name) for name in own}
     assert set(re.findall(r"^\w+ (\w) (\S+)$", symbols, re.M)) == expected
 
 

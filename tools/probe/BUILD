@@ -6,6 +6,8 @@ library(
         "cluster.cc",
         "cluster.h",
         "probe.cc",
+        "suggest.cc",
+        "suggest.h",
     ],
     hdrs = ["probe.h"],
     visibility = ["//tools:__pkg__"],

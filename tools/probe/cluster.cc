@@ -6,18 +6,20 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "core/base/bytes.h"
 #include "core/base/text.h"
 #include "core/bootstrap/bootstrap.h"
 #include "core/engine/network.h"
 #include "core/engine/probe_report.h"
+#include "tools/probe/suggest.h"
 
 namespace ingot::probe {
 namespace {
 
 using Fields = std::vector<std::string>;
 
-enum Field : uint8_t { kHost, kBuild, kFindings, kUnmet, kFields };
+enum Field : uint8_t { kHost, kBuild, kFindings, kUnmet, kHardware, kFields };
 
 Fields Split(const std::string& joined) { return SplitFields(joined).value_or(Fields()); }
 
@@ -69,16 +71,19 @@ std::string HostsJson(const std::vector<Fields>& nodes) {
                       absl::StrJoin(nodes, ",\n", append), "]}\n");
 }
 
-int PrintAll(Bootstrap& bootstrap, bool json) {
+int PrintAll(Bootstrap& bootstrap, bool json, bool suggest) {
+  Hardware hardware;
   std::vector<Fields> nodes;
   std::set<std::string> seen;
   for (int rank = 0; rank < bootstrap.job().size; ++rank) {
     Fields node = Split(bootstrap.CardOf(rank).value_or(""));
     if (node.size() != kFields)
       bootstrap.Abort(1, absl::StrCat("rank ", rank, " runs another version of Ingot"));
+    hardware.merge(Hardware(absl::StrSplit(node[kHardware], ',', absl::SkipEmpty())));
     if (seen.insert(node[kHost] + node[kFindings]).second) nodes.push_back(std::move(node));
   }
-  std::fputs((json ? HostsJson(nodes) : FoldedTable(nodes)).c_str(), stdout);
+  if (suggest) Suggest(hardware, json);
+  if (!suggest) std::fputs((json ? HostsJson(nodes) : FoldedTable(nodes)).c_str(), stdout);
   std::fflush(stdout);
   int status = 0;
   for (const Fields& node : nodes) {
@@ -103,18 +108,18 @@ std::vector<std::string> Unmet(const std::vector<Component>& components,
   return lines;
 }
 
-int ProbeAsRank(bool json, const std::vector<std::string>& required) {
+int ProbeAsRank(bool json, bool suggest, const std::vector<std::string>& required) {
   Bootstrap bootstrap;
   absl::Status status = bootstrap.Join();
   if (status.ok()) {
     const std::vector<Component> components = ProbeNode(bootstrap.job().settings);
-    status =
-        bootstrap.Exchange(JoinFields({bootstrap.job().host, json ? BuildJson() : DescribeBuild(),
-                                       json ? ComponentsJson(components) : FoldableRows(components),
-                                       JoinFields(Unmet(components, required))}));
+    status = bootstrap.Exchange(
+        JoinFields({bootstrap.job().host, json ? BuildJson() : DescribeBuild(),
+                    json ? ComponentsJson(components) : FoldableRows(components),
+                    JoinFields(Unmet(components, required)), absl::StrJoin(FindHardware(), ",")}));
   }
   if (!status.ok()) bootstrap.Abort(1, status.message());
-  const int exit_code = bootstrap.job().rank == 0 ? PrintAll(bootstrap, json) : 0;
+  const int exit_code = bootstrap.job().rank == 0 ? PrintAll(bootstrap, json, suggest) : 0;
   // A launcher may drop a node's part of the store once its ranks have gone.
   if (PmiClient* launcher = bootstrap.launcher()) {
     if (launcher->EnterBarrier().ok()) launcher->BarrierIsOver(true).IgnoreError();

@@ -13,6 +13,6 @@ std::vector<std::string> Unmet(const std::vector<Component>& components,
                                const std::vector<std::string>& required);
 
 // Collective. Rank 0 prints for all, and its exit status says whether every node has `required`.
-int ProbeAsRank(bool json, const std::vector<std::string>& required);
+int ProbeAsRank(bool json, bool suggest, const std::vector<std::string>& required);
 
 }  // namespace ingot::probe

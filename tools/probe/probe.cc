@@ -12,6 +12,7 @@
 #include "core/engine/probe_report.h"
 #include "platform/host.h"
 #include "tools/probe/cluster.h"
+#include "tools/probe/suggest.h"
 #include "tools/run/run.h"
 
 namespace ingot::probe {
@@ -19,6 +20,7 @@ namespace {
 
 constexpr const char* kUsage =
     R"(usage: ingot probe [--json] [--require NAME,...] [--host LIST | --hostfile FILE] [--rsh COMMAND]
+       ingot probe --suggest [--json] [--host LIST | --hostfile FILE] [--rsh COMMAND]
        ingot probe --settings
 Shows each transport and accelerator: whether it is linked and usable, and if not, why.
 
@@ -27,6 +29,7 @@ Shows each transport and accelerator: whether it is linked and usable, and if no
   --host, --hostfile, --rsh
                     probe those hosts, as mpiexec reaches them; like nodes are folded together.
                     Under 'srun --mpi=pmi2' it probes the nodes of the step
+  --suggest         print the Bazel flags that fit the hardware, and what this build lacks
   --settings        list the INGOT_* settings
 
 Example: ingot probe --hostfile nodes --require verbs
@@ -70,21 +73,24 @@ int ProbeHere(bool json, const std::vector<std::string>& required) {
   return unmet.empty() ? 0 : 1;
 }
 
-int ProbeHosts(std::vector<std::string> launch, bool json,
+int ProbeHosts(std::vector<std::string> launch, bool json, bool suggest,
                const std::vector<std::string>& required) {
   launch.insert(launch.end(), {"-ppn", "1", platform::ExecutablePath(), "probe", "--require",
                                absl::StrJoin(required, ",")});
   if (json) launch.emplace_back("--json");
+  if (suggest) launch.emplace_back("--suggest");
   return run::RunCommand(launch);
 }
 
 }  // namespace
 
 int ProbeCommand(std::span<const std::string> arguments) {
-  const std::vector<absl::string_view> flags = {"--json",    "--settings", "--help",     "-h",
-                                                "--require", "--host",     "--hostfile", "--rsh"};
+  const std::vector<absl::string_view> flags = {"--json",     "--settings", "--help",
+                                                "-h",         "--require",  "--host",
+                                                "--hostfile", "--rsh",      "--suggest"};
   bool json = false;
   bool settings = false;
+  bool suggest = false;
   std::vector<std::string> required;
   std::vector<std::string> launch;
   for (size_t i = 0; i < arguments.size(); ++i) {
@@ -96,7 +102,8 @@ int ProbeCommand(std::span<const std::string> arguments) {
     if (flag == "--help" || flag == "-h") return Print(kUsage);
     json |= flag == "--json";
     settings |= flag == "--settings";
-    if (flag == "--json" || flag == "--settings") continue;
+    suggest |= flag == "--suggest";
+    if (flag == "--json" || flag == "--settings" || flag == "--suggest") continue;
     if (flag == arguments[i] && ++i == arguments.size()) return Refuse(flag + " needs a value");
     if (value.empty() && arguments[i] != flag + "=") value = arguments[i];
     if (flag != "--require") launch.insert(launch.end(), {flag, value});
@@ -111,8 +118,11 @@ int ProbeCommand(std::span<const std::string> arguments) {
                                  Nearest(name, names), "'?"));
   }
   if (settings) return PrintSettings(json);
-  if (!launch.empty()) return ProbeHosts(std::move(launch), json, required);
-  return std::getenv("PMI_FD") != nullptr ? ProbeAsRank(json, required) : ProbeHere(json, required);
+  if (!launch.empty()) return ProbeHosts(std::move(launch), json, suggest, required);
+  if (std::getenv("PMI_FD") != nullptr) return ProbeAsRank(json, suggest, required);
+  if (!suggest) return ProbeHere(json, required);
+  Suggest(FindHardware(), json);
+  return 0;
 }
 
 }  // namespace ingot::probe

@@ -23,7 +23,10 @@ library(
 library(
     name = "pmi_server",
     srcs = ["pmi_server.cc"],
-    hdrs = ["pmi_server.h"],
+    hdrs = [
+        "deadlock.h",
+        "pmi_server.h",
+    ],
     deps = ["//core/bootstrap:pmi_wire"],
 )
 

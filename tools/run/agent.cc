@@ -15,6 +15,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/bytes.h"
+#include "core/base/clock.h"
 #include "core/base/text.h"
 #include "tools/run/channel.h"
 #include "tools/run/orders.h"
@@ -28,6 +29,7 @@ using platform::UniqueFd;
 
 // Past this, ranks' output stays in their pipes until the launcher has caught up.
 constexpr size_t kMostQueued = 256 << 10;
+constexpr std::chrono::milliseconds kHeartbeat(500);
 
 struct Child {
   pid_t process = 0;
@@ -72,7 +74,12 @@ class Agent {
                              {.fd = room ? child.err.get() : -1, .events = POLLIN},
                              {.fd = child.pmi_open ? child.pmi.fd() : -1, .events = events}});
     }
-    poll(set.data(), set.size(), -1);
+    poll(set.data(), set.size(), static_cast<int>(kHeartbeat.count()));
+    if (Clock::now() - last_beat_ >= kHeartbeat && room && !children_.empty()) {
+      last_beat_ = Clock::now();
+      launcher_.Send(Note::kAlive, 0);
+    }
+
     launcher_.outlet().Flush();
     const pollfd* ready = set.data() + fixed;
     for (auto& [rank, child] : children_) {
@@ -152,7 +159,7 @@ class Agent {
       return;
     }
     started_ = true;
-    platform::RaiseDescriptorLimit(3 * orders->ranks.size() + 64);
+    platform::RaiseDescriptorLimit(4 * orders->ranks.size() + 64);
     const std::vector<platform::Core> cores = platform::AllowedCores();
     size_t processors = 0;
     for (const platform::Core& core : cores) processors += core.size();
@@ -182,7 +189,8 @@ class Agent {
     auto in = platform::MakePipe();
     auto out = platform::MakePipe();
     auto err = platform::MakePipe();
-    for (const auto* made : {&pmi, &in, &out, &err}) {
+    auto lifeline = platform::MakePipe();
+    for (const auto* made : {&pmi, &in, &out, &err, &lifeline}) {
       if (!made->ok()) return made->status();
     }
     const pid_t process = fork();
@@ -190,6 +198,8 @@ class Agent {
     setpgid(process, process);  // In both, so that it holds whichever runs first.
     if (process == 0) {
       platform::DieWithParent();
+      platform::DieWithPipe(lifeline->first.get());  // For what a wrapper script starts.
+
       RestoreSignals();
       if (!processors.empty()) platform::BindTo(processors);
       dup2(in->first.get(), STDIN_FILENO);
@@ -209,6 +219,7 @@ class Agent {
     }
     platform::SetNonBlocking(out->first.get());
     platform::SetNonBlocking(err->first.get());
+    lifelines_.push_back(std::move(lifeline->second));
     if (rank == 0) input_ = Outlet(std::move(in->second));
     children_[rank] = {process, Outlet(std::move(pmi->first)), true, std::move(out->first),
                        std::move(err->first)};
@@ -240,6 +251,8 @@ class Agent {
   Channel launcher_;
   int signals_ = -1;
   std::map<int, Child> children_;
+  std::vector<UniqueFd> lifelines_;
+  Clock::time_point last_beat_ = Clock::now();
   Outlet input_;
   bool input_owed_ = false;
   bool started_ = false;

@@ -26,6 +26,8 @@ struct Note {
     kStderr,
     kInputTaken,
     kExited,  // The body is a wait status.
+    kAlive,
+
   };
 
   Kind kind;

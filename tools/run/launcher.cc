@@ -24,14 +24,15 @@ namespace {
 
 using std::chrono::milliseconds;
 
-// After a failure, the other ranks get a moment to print their own last words, then SIGTERM, then
+// After a failure, the other ranks get a moment to handle their errors, then SIGTERM, then
 // SIGKILL. An agent that does not report back after that is killed itself.
 struct Escalation {
   milliseconds after;
   int signal;
 };
 constexpr Escalation kEscalations[] = {
-    {milliseconds(100), SIGTERM}, {milliseconds(400), SIGKILL}, {milliseconds(3000), 0}};
+    {milliseconds(300), SIGTERM}, {milliseconds(550), SIGKILL}, {milliseconds(3000), 0}};
+constexpr milliseconds kTick(500);
 
 // Ranks on other hosts get this process's variables, but for those that describe this login.
 std::vector<std::string> PortableEnvironment() {
@@ -58,14 +59,17 @@ std::vector<PmiServer::Rank> DescribeRanks(const Placement& placement) {
 
 class Launcher {
  public:
-  Launcher(const Options& options, const Placement& placement)
+  Launcher(const Options& options, const Placement& placement, const Settings& settings)
       : options_(options),
         placement_(placement),
-        pmi_(DescribeRanks(placement), [this](int rank, const std::string& line) {
-          ChannelOf(rank).Send(Note::kPmi, rank, line);
-        }) {}
+        pmi_(DescribeRanks(placement),
+             [this](int rank, const std::string& line) {
+               ChannelOf(rank).Send(Note::kPmi, rank, line);
+             }),
+        peer_timeout_(settings.peer_timeout_s) {}
 
-  int Run() {
+  // How the job failed, if it did.
+  std::optional<Failure> Run() {
     platform::RaiseDescriptorLimit(2 * placement_.hosts.size() + 64);
     signals_ = CatchSignals(
         {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGCONT});
@@ -84,10 +88,10 @@ class Launcher {
     stdout_.Release(true);
     stderr_.Release(true);
     if (!failure_) failure_ = late_failure_;
-    if (!failure_) return 0;
-    if (stderr_.mid_line()) platform::WriteAll(STDERR_FILENO, "\n").IgnoreError();
-    if (!stdout_.broken()) Say(failure_->message);
-    return failure_->exit_code;
+    if (!failure_) return std::nullopt;
+    failure_->final |= interrupted_ || stdout_.broken() || !pmi_.rank(0).initialized;
+    Tell(failure_->message);
+    return failure_;
   }
 
  private:
@@ -98,7 +102,13 @@ class Launcher {
     std::vector<Orders::Rank> ranks;
     size_t running;
     bool ready = false;
+    milliseconds silent{};
   };
+
+  void Tell(const std::string& message) const {
+    if (stderr_.mid_line()) platform::WriteAll(STDERR_FILENO, "\n").IgnoreError();
+    if (!stdout_.broken()) Say(message);
+  }
 
   Channel& ChannelOf(int rank) { return agents_[placement_.host_of_rank[rank]].channel; }
 
@@ -156,7 +166,7 @@ class Launcher {
     for (Agent& agent : agents_)
       set.insert(set.end(), {agent.channel.Interest(), agent.channel.outlet().Interest()});
     const bool timed = failure_ || stdout_.waiting() || stderr_.waiting();
-    poll(set.data(), set.size(), timed ? 25 : -1);
+    poll(set.data(), set.size(), timed ? 25 : static_cast<int>(kTick.count()));
     if (set[0].revents != 0) ForwardSignals();
     if (set[1].revents != 0) ForwardInput();
     for (size_t i = 0; i < agents_.size(); ++i) {
@@ -166,11 +176,29 @@ class Launcher {
     stdout_.Release();
     stderr_.Release();
     if (stdout_.broken()) Fail({128 + SIGPIPE, "the output was closed"});
-    if (failure_) Escalate();
+    for (const std::string& warning : pmi_.TakeWarnings()) Tell(warning);
+    if (failure_) return Escalate();
+    if (Clock::now() - last_tick_ >= kTick) Tick();
+  }
+
+  // Silence is counted in ticks, so that time for which this process was stopped is left out.
+  void Tick() {
+    last_tick_ = Clock::now();
+    pmi_.LookForDeadlock();
+    for (Agent& agent : agents_) {
+      if (!agent.ready || agent.running == 0 || (agent.silent += kTick) < peer_timeout_) continue;
+      const int rank = agent.ranks.front().rank;
+      Fail({1, absl::StrCat(pmi_.rank(rank).name, " is lost: its host has been silent for ",
+                            peer_timeout_.count(), " s")},
+           rank);
+      agent.ready = false;  // So that it is not waited for.
+    }
   }
 
   void Listen(Agent& agent) {
     agent.channel.Receive();
+    agent.silent = {};
+
     while (const auto note = agent.channel.Next()) Handle(agent, *note);
     if (agent.channel.open()) return;
     agent.channel.outlet().Close();
@@ -179,9 +207,9 @@ class Launcher {
                             options_.remote_shell, " ", agent.host, "' logs in, and that ",
                             platform::ExecutablePath(), " exists there")});
     } else if (agent.running != 0) {
-      Fail(
-          {1, absl::StrCat(pmi_.rank(agent.ranks.front().rank).name,
-                           " is lost: the agent on its host, or the connection to it, has ended")});
+      Fail({1, absl::StrCat(pmi_.rank(agent.ranks.front().rank).name,
+                            " is lost: the agent on its host, or the connection to it, has ended")},
+           agent.ranks.front().rank);
     }
     waitpid(std::exchange(agent.process, 0), nullptr, 0);
   }
@@ -198,7 +226,7 @@ class Launcher {
       wants_input_ = true;
     } else if (note.kind == Note::kStdout || note.kind == Note::kStderr) {
       (note.kind == Note::kStdout ? stdout_ : stderr_).Add(rank, note.body);
-    } else if (note.kind == Note::kPmi && !failure_) {
+    } else if (note.kind == Note::kPmi) {
       if (const auto failure = pmi_.Receive(rank, note.body)) Fail(*failure);
     } else if (note.kind == Note::kExited && note.body.size() == sizeof(int)) {
       --agent.running;
@@ -209,7 +237,7 @@ class Launcher {
   void Exited(int rank, int status) {
     const PmiServer::Rank& gone = pmi_.rank(rank);
     if (status == 0) {
-      if (const auto failure = pmi_.Ended(rank)) Fail(*failure);
+      if (const auto failure = pmi_.Ended(rank)) Fail(*failure, rank);
       return;
     }
     const Failure failure =
@@ -220,8 +248,8 @@ class Launcher {
             : Failure{WEXITSTATUS(status),
                       absl::StrCat(gone.name, " exited with status ", WEXITSTATUS(status))};
     // Nobody waits for a rank that has finalized, so the others may finish their work.
-    if (!gone.finalized) return Fail(failure);
-    if (!late_failure_) late_failure_ = failure;
+    if (!gone.finalized) return Fail(failure, rank);
+    if (!late_failure_) late_failure_ = {failure.exit_code, failure.message, true};
   }
 
   void ForwardInput() {
@@ -250,7 +278,10 @@ class Launcher {
     for (Agent& agent : agents_) agent.channel.Send(Note::kSignal, signal);
   }
 
-  void Fail(const Failure& failure) {
+  void Fail(const Failure& failure, std::optional<int> ended = std::nullopt) {
+    // The first is enough to stop any rank from waiting for long.
+    if (ended && !std::exchange(notified_, true)) pmi_.Notify(absl::StrCat("ended=", *ended));
+
     if (failure_) return;
     failure_ = failure;
     failed_at_ = Clock::now();
@@ -281,14 +312,22 @@ class Launcher {
   bool interrupted_ = false;
   std::optional<Failure> failure_;
   std::optional<Failure> late_failure_;
+  bool notified_ = false;
+  std::chrono::seconds peer_timeout_;
+  Clock::time_point last_tick_ = Clock::now();
   Clock::time_point failed_at_;
   size_t escalations_ = 0;
 };
 
 }  // namespace
 
-int RunJob(const Options& options, const Placement& placement) {
-  return Launcher(options, placement).Run();
+int RunJob(const Options& options, const Placement& placement, const Settings& settings) {
+  for (int restart = 1;; ++restart) {
+    const std::optional<Failure> failure = Launcher(options, placement, settings).Run();
+    if (!failure) return 0;
+    if (failure->final || restart > options.restarts) return failure->exit_code;
+    Say(absl::StrCat("starting the job again (", restart, " of ", options.restarts, ")"));
+  }
 }
 
 }  // namespace ingot::run

@@ -54,11 +54,12 @@ class Parser {
     return first;
   }
 
-  int TakeCount() {
+  int TakeCount(int least = 1) {
     const std::string text = Take();
     int count = 0;
-    if (!absl::SimpleAtoi(text, &count) || count < 1 || count > kMostRanks) {
-      Fail(absl::StrCat(flag_, " needs a number from 1 to ", kMostRanks, ", not '", text, "'"));
+    if (!absl::SimpleAtoi(text, &count) || count < least || count > kMostRanks) {
+      Fail(absl::StrCat(flag_, " needs a number from ", least, " to ", kMostRanks, ", not '", text,
+                        "'"));
     }
     return count;
   }
@@ -96,6 +97,7 @@ class Parser {
         {{"genv"}, [this] { TakeVariable(options_.environment, false); }},
         {{"env"}, [this] { TakeVariable(program().environment, false); }},
         {{"wdir", "wd"}, [this] { program().directory = Take(); }},
+        {{"restarts"}, [this] { options_.restarts = TakeCount(0); }},
         {{"rsh"}, [this] { options_.remote_shell = Take(); }},
         {{"bind-to"},
          [this] {

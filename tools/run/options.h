@@ -28,6 +28,7 @@ struct Options {
   Binding binding = Binding::kAuto;
   bool by_node = false;
   int ranks_per_node = 0;
+  int restarts = 0;
   bool help = false;
   bool version = false;
 };

@@ -2,16 +2,24 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 
 namespace ingot::run {
 namespace {
 
 constexpr size_t kLongestValue = 1024;
+constexpr size_t kMostLines = 64;
+
+std::string Decoded(absl::string_view field) {
+  std::string text;
+  absl::WebSafeBase64Unescape(field, &text);
+  return text;
+}
 
 }  // namespace
 
 PmiServer::PmiServer(std::vector<Rank> ranks, std::function<void(int, const std::string&)> reply)
-    : ranks_(std::move(ranks)), reply_(std::move(reply)) {
+    : ranks_(std::move(ranks)), reply_(std::move(reply)), finder_(ranks_.size()) {
   std::vector<int> nodes;
   nodes.reserve(ranks_.size());
   for (const Rank& each : ranks_) nodes.push_back(each.node);
@@ -39,6 +47,8 @@ std::optional<Failure> PmiServer::Serve(int index, const PmiLine& line) {
   if (command == "init") {
     from.initialized = true;
     from.finalized = false;
+    from.takes_notices = false;
+
     answer =
         absl::StrCat("response_to_init pmi_version=1 pmi_subversion=1 rc=0 launcher=ingot crowded=",
                      from.crowded ? 1 : 0);
@@ -61,11 +71,22 @@ std::optional<Failure> PmiServer::Serve(int index, const PmiLine& line) {
     answer = "finalize_ack rc=0";
   } else if (command == "barrier_in" && !from.in_barrier) {
     return EnterBarrier(index);
+  } else if (command == "listen") {
+    from.takes_notices = true;
+    return std::nullopt;
+  } else if (command == "blocked") {
+    if (!finder_.Take(index, {std::string(line["state"]), line.Number("balance").value_or(1),
+                              line.Number("wave").value_or(0), Decoded(line["text"])}))
+      return std::nullopt;
+    return DescribeDeadlock();
+  } else if (command == "warn") {
+    if (store_.try_emplace(absl::StrCat("warned of ", line["subject"])).second)
+      warnings_.push_back("warning: " + Decoded(line["message"]));
+    return std::nullopt;
   } else if (command == "abort") {
-    std::string message;
-    if (!absl::WebSafeBase64Unescape(line["message"], &message) || message.empty())
-      message = from.name + " aborted the job";
-    return Failure{line.Number("exitcode").value_or(1) & 255, message};
+    const std::string message = Decoded(line["message"]);
+    return Failure{line.Number("exitcode").value_or(1) & 255,
+                   message.empty() ? from.name + " aborted the job" : message, !from.initialized};
   } else {
     return Failure{
         1, absl::StrCat(from.name, " sent the PMI command '", absl::CEscape(command.substr(0, 40)),
@@ -73,6 +94,33 @@ std::optional<Failure> PmiServer::Serve(int index, const PmiLine& line) {
   }
   reply_(index, absl::StrCat("cmd=", answer, "\n"));
   return std::nullopt;
+}
+
+void PmiServer::Notify(absl::string_view fields) {
+  for (int i = 0; i < std::ssize(ranks_); ++i) {
+    if (ranks_[i].takes_notices && !ranks_[i].finalized)
+      reply_(i, absl::StrCat("cmd=notice ", fields, "\n"));
+  }
+}
+
+void PmiServer::LookForDeadlock() {
+  if (const auto wave = finder_.NextWave()) Notify(absl::StrCat("wave=", *wave));
+}
+
+// Ranks that wait alike share a line.
+Failure PmiServer::DescribeDeadlock() const {
+  std::vector<std::string> lines;
+  for (int first = 0, end = 0; first < std::ssize(ranks_); first = end) {
+    while (end < std::ssize(ranks_) && finder_.TextOf(end) == finder_.TextOf(first)) ++end;
+    lines.push_back(absl::StrCat(ranks_[first].name, " waits ", finder_.TextOf(first)));
+    if (end > first + 1) absl::StrAppend(&lines.back(), "; so does each rank up to ", end - 1);
+  }
+  if (const size_t count = lines.size(); count > kMostLines) {
+    lines.resize(kMostLines);
+    lines.push_back(absl::StrCat("and ", count - kMostLines, " more lines"));
+  }
+  return {1, "deadlock: every rank is blocked in MPI, and no message is in flight\n  " +
+                 absl::StrJoin(lines, "\n  ")};
 }
 
 std::optional<Failure> PmiServer::EnterBarrier(int index) {

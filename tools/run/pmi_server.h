@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/bootstrap/pmi_wire.h"
+#include "tools/run/deadlock.h"
 
 namespace ingot::run {
 
@@ -15,6 +16,7 @@ namespace ingot::run {
 struct Failure {
   int exit_code;
   std::string message;
+  bool final = false;  // Starting the job again could not help.
 };
 
 class PmiServer {
@@ -26,6 +28,7 @@ class PmiServer {
     bool crowded = false;
 
     bool initialized = false;
+    bool takes_notices = false;
     bool finalized = false;
     bool in_barrier = false;
     std::string input;
@@ -39,15 +42,22 @@ class PmiServer {
   std::optional<Failure> Receive(int index, absl::string_view bytes);
   // Notes that a rank has exited with status 0.
   std::optional<Failure> Ended(int index);
+  // Tells every rank that is in MPI something unasked.
+  void Notify(absl::string_view fields);
+  void LookForDeadlock();
+  std::vector<std::string> TakeWarnings() { return std::exchange(warnings_, {}); }
 
  private:
   std::optional<Failure> Serve(int index, const PmiLine& line);
+  Failure DescribeDeadlock() const;
   std::optional<Failure> EnterBarrier(int index);
   std::optional<Failure> CheckBarrierCanEnd() const;
 
   std::vector<Rank> ranks_;
   std::function<void(int, const std::string&)> reply_;
   absl::flat_hash_map<std::string, std::string> store_;
+  DeadlockFinder finder_;
+  std::vector<std::string> warnings_;
   size_t waiting_ = 0;
   int first_ended_ = -1;
 };

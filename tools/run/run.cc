@@ -1,5 +1,7 @@
 #include "tools/run/run.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 
@@ -26,6 +28,7 @@ Starts an MPI job. 'ingot run' and 'mpirun' are the same command.
   -env NAME VALUE            set a variable for this program's ranks
   -wdir FOLDER               this program's working directory
   --rsh COMMAND              remote shell, called as COMMAND HOST LINE (default: ssh)
+  --restarts N               start a job that fails again, up to N times
   --oversubscribe, --allow-run-as-root
                              accepted, and never needed
 
@@ -46,13 +49,22 @@ absl::Status CheckSettings(const Options& options) {
   return status;
 }
 
+// As the ranks will find them, but for those of one program.
+Settings SettingsOf(const Options& options) {
+  std::vector<const char*> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) variables.push_back(*variable);
+  for (const std::string& variable : options.environment) variables.push_back(variable.c_str());
+  variables.push_back(nullptr);
+  return Settings::From(variables.data()).value_or(Settings());
+}
+
 }  // namespace
 
 int Launch(const Options& options) {
   const absl::Status settings = CheckSettings(options);
   const int cores = std::max(static_cast<int>(platform::AllowedCores().size()), 1);
   const auto placement = settings.ok() ? Place(options, cores) : settings;
-  if (placement.ok()) return RunJob(options, *placement);
+  if (placement.ok()) return RunJob(options, *placement, SettingsOf(options));
   Say(placement.status().message());
   return 2;
 }

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "core/base/settings.h"
 #include "platform/handles.h"
 #include "tools/run/options.h"
 #include "tools/run/placement.h"
@@ -14,7 +15,7 @@ namespace ingot::run {
 int RunCommand(std::span<const std::string> arguments);
 
 int Launch(const Options& options);
-int RunJob(const Options& options, const Placement& placement);
+int RunJob(const Options& options, const Placement& placement, const Settings& settings);
 int RunAgent(platform::UniqueFd in, platform::UniqueFd out);
 
 }  // namespace ingot::run

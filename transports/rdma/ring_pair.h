@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "core/base/bytes.h"
 #include "core/ring/ring.h"
 #include "platform/handles.h"
 #include "transports/transport.h"
@@ -38,6 +39,7 @@ class RingPair {
     const ring::Shape shape(ring_bytes, polled);
     auto block = platform::Mapping::Private(sizeof(CreditWords) + 2 * shape.footprint());
     if (!block.ok()) return block.status();
+    *this = {};
     memory = *std::move(block);
     reader = ring::Reader(memory.data() + sizeof(CreditWords), shape);
     writer_ = ring::Writer(image(shape), shape);
@@ -64,6 +66,18 @@ class RingPair {
     oldest_ = (oldest_ + 1) % kRecordWindow;
     return {image(writer_.shape()) + extent.offset, sizeof(CreditWords) + extent.offset,
             extent.bytes, News::kRecord};
+  }
+
+  // Takes out the records that have no credit, oldest first. Nothing can be published afterwards.
+  std::vector<std::string> Uncredited() {
+    std::vector<std::string> records;
+    const ring::Shape shape = writer_.shape();
+    std::exchange(writer_, {}).Replay([&](const ring::Extent& extent) {
+      const std::byte* record = image(shape) + extent.offset;
+      records.emplace_back(reinterpret_cast<const char*>(record + ring::kWord),
+                           Load<ring::Header>(record).length);
+    });
+    return records;
   }
 
   void Hear(News news) { announced_ += news == News::kRecord ? 1 : 0; }

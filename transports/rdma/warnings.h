@@ -10,9 +10,9 @@
 namespace ingot::rdma {
 
 inline void WarnOfLostRail(const TransportHost& host, int peer, const absl::Status& cause) {
-  if (host.job.settings.warn == Warn::kNone) return;
-  Say(absl::StrCat("warning: ", host.name_of(host.job.rank), " does without a rail to ",
-                   host.name_of(peer), ": ", cause.message()));
+  host.warn(std::string(cause.message()),
+            absl::StrCat(host.name_of(host.job.rank), " does without a rail to ",
+                         host.name_of(peer), ": ", cause.message()));
 }
 
 // Silence may be the fabric's fault, or the peer may be computing; nothing here can tell.

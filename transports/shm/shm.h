@@ -79,6 +79,21 @@ class ShmTransport : public WithoutRails {
   bool Poll(Deliver&& deliver) {
     return incoming_.Poll([&](ShmLink& link) { return Drain(link, deliver); });
   }
+  static Bytes Peek(Link* link) {
+    ring::Record record;
+    if (Own(link).in == nullptr || Own(link).reader.Peek(&record) != ring::Arrival::kRecord)
+      return {};
+    return {record.payload, record.length};
+  }
+  static void Consume(Link* link, Bytes record) {
+    ShmLink& own = Own(link);
+    own.reader.Consume({.length = static_cast<uint32_t>(record.size())});
+    if (own.reader.OwesCredit()) [[unlikely]] {
+      // Orders the reads of the records before their reuse; pairs with ReserveWithCredit.
+      own.in->segment->credit.store(own.reader.TakeCredit(), std::memory_order_release);
+      WakeIfAsleep(*own.in, own.in->segment->sender_sleeps);
+    }
+  }
   bool Tend();
   void Arm(Wakeups& wakeups);
   void Disarm();
@@ -129,12 +144,7 @@ class ShmTransport : public WithoutRails {
       // Two records in a row suggest a burst, whose lines can be fetched side by side.
       if (count != 0) link.reader.Prefetch(count == 1 ? 1 : kLinesBehind, kLinesBehind);
       hungry = deliver(&link, Bytes(record.payload, record.length));
-      link.reader.Consume(record);
-      if (link.reader.OwesCredit()) {
-        // Orders the reads of the records before their reuse; pairs with ReserveWithCredit.
-        link.in->segment->credit.store(link.reader.TakeCredit(), std::memory_order_release);
-        WakeIfAsleep(*link.in, link.in->segment->sender_sleeps);
-      }
+      Consume(&link, Bytes(record.payload, record.length));
     }
     return count != 0;
   }

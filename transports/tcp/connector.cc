@@ -23,6 +23,15 @@ void SetOption(const UniqueFd& socket, int level, int option, int value) {
   setsockopt(socket.get(), level, option, &value, sizeof value);
 }
 
+// The peer's kernel answers these, even if the peer computes.
+void KeepAlive(const UniqueFd& socket, int64_t timeout_s) {
+  const int step = static_cast<int>(std::max<int64_t>(timeout_s / 4, 1));
+  SetOption(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+  SetOption(socket, IPPROTO_TCP, TCP_KEEPIDLE, step);
+  SetOption(socket, IPPROTO_TCP, TCP_KEEPINTVL, step);
+  SetOption(socket, IPPROTO_TCP, TCP_KEEPCNT, 3);
+}
+
 UniqueFd NewSocket(int version) { return platform::NewSocket(version == 4 ? AF_INET : AF_INET6); }
 
 }  // namespace
@@ -134,6 +143,7 @@ void Connector::Attempt(Dialling& dial, const platform::IpAddress& ip, int retri
     absl::StrAppend(&dial.failures, ip.ToString(), " (", std::strerror(errno), "), ");
     return;
   }
+  KeepAlive(socket, host_->job.settings.peer_timeout_s);
   dial.attempts.push_back({.socket = std::move(socket), .ip = ip, .retries = retries});
   dial.next_attempt = Clock::now() + kHeadStart;
 }
@@ -195,6 +205,7 @@ bool Connector::Expired(const Handshake& handshake) const {
 
 void Connector::Keep(int peer, Handshake& handshake, std::vector<Connection>& made) {
   SetOption(handshake.socket, IPPROTO_TCP, TCP_NODELAY, 1);
+  KeepAlive(handshake.socket, host_->job.settings.peer_timeout_s);
   connected_.insert(peer);
   made.push_back({peer, std::move(handshake.socket)});
 }

@@ -6,6 +6,7 @@
 
 #include "core/base/bytes.h"
 #include "platform/handles.h"
+#include "platform/host.h"
 
 namespace ingot::tcp {
 namespace {
@@ -38,7 +39,8 @@ void Outgoing::AppendBulk(const Transfer& transfer) {
   bulk_.push_back({filled_, Bytes(transfer.local, transfer.bytes), transfer.cookie});
 }
 
-absl::Status Outgoing::SendTo(int socket, std::vector<TransportHost::Finished>& finished) {
+absl::Status Outgoing::SendTo(int socket, bool hold,
+                              std::vector<TransportHost::Finished>& finished) {
   while (!empty()) {
     iovec parts[16];
     size_t count = 0;
@@ -58,7 +60,8 @@ absl::Status Outgoing::SendTo(int socket, std::vector<TransportHost::Finished>& 
     msghdr message{};
     message.msg_iov = parts;
     message.msg_iovlen = count;
-    const ssize_t written = count == 1 ? send(socket, parts[0].iov_base, total, MSG_NOSIGNAL)
+    const ssize_t written = count == 1 ? send(socket, parts[0].iov_base, total,
+                                              MSG_NOSIGNAL | (hold ? platform::kHoldBack : 0))
                                        : sendmsg(socket, &message, MSG_NOSIGNAL);
     if (written < 0)
       return platform::ShouldRetry() ? absl::OkStatus() : platform::ErrnoStatus("cannot send");

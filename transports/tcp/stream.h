@@ -45,9 +45,10 @@ class Outgoing {
   void AppendBulk(const Transfer& transfer);
 
   bool empty() const { return sent_ == filled_ && bulk_.empty(); }
+  bool IsAtMost(size_t bytes) const { return filled_ - sent_ <= bytes && bulk_.empty(); }
 
   // Gives the socket all that it takes, in as few calls as can be.
-  absl::Status SendTo(int socket, std::vector<TransportHost::Finished>& finished);
+  absl::Status SendTo(int socket, bool hold, std::vector<TransportHost::Finished>& finished);
 
  private:
   struct Bulk {

@@ -1,11 +1,14 @@
 #include "transports/tcp/tcp.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "platform/host.h"
 
 namespace ingot::tcp {
 namespace {
@@ -13,6 +16,8 @@ namespace {
 // Up to this many, trying each socket takes fewer system calls than asking which is ready.
 constexpr size_t kFewLinks = 2;
 constexpr size_t kMostAddresses = 16;
+constexpr int kPromptPushes = 4;
+constexpr size_t kLargestHeld = 1024;
 
 }  // namespace
 
@@ -71,7 +76,24 @@ bool TcpTransport::Tend() {
     poller_.Watch(link.socket.get(), &link);
     scratch_.resize(4 * kLargestRecord);
   }
-  return !made.empty();
+  return CheckLiveness() || !made.empty();
+}
+
+// Keep-alives cover only a connection with nothing to send. The kernel's own limit for the others
+// cannot be used, as it also ends a connection whose peer is merely too busy to read.
+bool TcpTransport::CheckLiveness() {
+  if (Clock::now() < next_check_) return false;
+  next_check_ = Clock::now() + std::chrono::milliseconds(500);
+  const int64_t seconds = host_->job.settings.peer_timeout_s;
+  bool any = false;
+  for (auto& [peer, link] : links_) {
+    if (!link.socket || platform::Unanswered(link.socket.get()) < std::chrono::seconds(seconds))
+      continue;
+    Break(link,
+          absl::UnavailableError(absl::StrCat("its host has not answered for ", seconds, " s")));
+    any = true;
+  }
+  return any;
 }
 
 std::byte* TcpTransport::Reserve(Link* link, size_t bytes) {
@@ -82,13 +104,30 @@ std::byte* TcpTransport::Reserve(Link* link, size_t bytes) {
   return Own(link).socket ? Own(link).outgoing.Reserve(bytes) : nullptr;
 }
 
+// A packet costs far more than a call. So in a long run of small messages the kernel is told to
+// gather them, until the next poll or, if the program goes off to compute, for 0.2 s at most.
 void TcpTransport::Push(Link* link) {
-  if (!Own(link).congested) Send(Own(link));
+  TcpLink& own = Own(link);
+  if (own.congested) return;
+  const bool small = own.outgoing.IsAtMost(kLargestHeld);
+  if (small && own.burst++ == 0) bursting_.push_back(&own);
+  Send(own, small && own.burst > kPromptPushes && platform::kHoldBack != 0);
 }
 
-void TcpTransport::Send(TcpLink& link) {
-  if (!link.socket) return;
-  if (absl::Status status = link.outgoing.SendTo(link.socket.get(), host_->finished);
+void TcpTransport::EndBursts() {
+  for (TcpLink* link : bursting_) {
+    link->burst = 0;
+    const int on = 1;  // Setting it again sends what is held.
+    if (std::exchange(link->held, false))
+      setsockopt(link->socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  }
+  bursting_.clear();
+}
+
+void TcpTransport::Send(TcpLink& link, bool hold) {
+  if (!link.socket || link.outgoing.empty()) return;
+  link.held = hold;
+  if (absl::Status status = link.outgoing.SendTo(link.socket.get(), hold, host_->finished);
       !status.ok()) {
     return Break(link, std::move(status));
   }
@@ -99,6 +138,7 @@ void TcpTransport::Send(TcpLink& link) {
 }
 
 bool TcpTransport::PollSockets(Deliverer deliver) {
+  EndBursts();
   bool happened = connector_.busy() && Tend();
   if (links_.size() <= kFewLinks) {
     for (auto& [peer, link] : links_) happened |= Serve(link, deliver);

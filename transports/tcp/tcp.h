@@ -19,6 +19,8 @@ struct TcpLink : Link {
   Outgoing outgoing;
   Incoming incoming;
   bool congested = false;  // The socket is full, and is watched for room.
+  int burst = 0;           // Small pushes since the last poll.
+  bool held = false;       // The kernel has bytes that it was told to hold back.
 };
 
 class TcpTransport : public WithoutRails {
@@ -45,7 +47,7 @@ class TcpTransport : public WithoutRails {
   bool Tend();
   void Arm(Wakeups& wakeups);
   static void Disarm() {}
-  static bool Drained(Link* link) { return Own(link).outgoing.empty(); }
+  static bool Drained(Link* link) { return Own(link).outgoing.empty() && !Own(link).held; }
 
   Exposure Expose(Link* link, std::byte* data, size_t bytes);
   void Conceal(const Exposure& exposure) { exposed_.erase(exposure.region.address); }
@@ -61,7 +63,9 @@ class TcpTransport : public WithoutRails {
 
   bool PollSockets(Deliverer deliver);
   bool Serve(TcpLink& link, Deliverer deliver);
-  void Send(TcpLink& link);
+  void Send(TcpLink& link, bool hold = false);
+  void EndBursts();
+  bool CheckLiveness();
   void Break(TcpLink& link, absl::Status cause);
 
   std::map<int, TcpLink> links_;
@@ -71,7 +75,9 @@ class TcpTransport : public WithoutRails {
   platform::Poller poller_;
   std::vector<std::byte> scratch_;
   ExposedBuffers exposed_;
+  std::vector<TcpLink*> bursting_;
   uint64_t next_region_ = 1;
+  Clock::time_point next_check_;
 };
 
 }  // namespace ingot::tcp

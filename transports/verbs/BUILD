@@ -15,6 +15,7 @@ library(
         "cm_connector.cc",
         "device_registrations.cc",
         "direct_connector.cc",
+        "failover.cc",
         "lane.cc",
         "links.cc",
         "probe.cc",

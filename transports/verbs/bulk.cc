@@ -49,7 +49,8 @@ void VerbsTransport::ReadToDevice(Link* link, const Transfer& transfer,
 
 void VerbsTransport::StartTransfer(VerbsLink& link, const Transfer& transfer,
                                    Registration* registration, bool writes) {
-  if (registration == nullptr) {
+  if (registration == nullptr || link.gone) {
+    if (registration != nullptr) cache_.Release(registration);
     host_->finished.push_back({transfer.cookie, false});
     return;
   }
@@ -61,6 +62,7 @@ void VerbsTransport::StartTransfer(VerbsLink& link, const Transfer& transfer,
 }
 
 void VerbsTransport::IssueReads(VerbsLink& link) {
+  if (link.wants_proof && link.main->state == Lane::State::kReady) Ping(*link.main);
   const auto load = [](const Lane& lane) -> size_t {
     // A credit must always find room for its two requests, besides a write's two.
     return lane.state == Lane::State::kReady && lane.room() >= 4 ? lane.chunks.size()
@@ -74,12 +76,17 @@ void VerbsTransport::IssueReads(VerbsLink& link) {
 }
 
 void VerbsTransport::CompleteRead(Lane& lane) {
-  const auto [read, bytes] = lane.chunks.front();
+  const auto [read, offset, bytes] = lane.chunks.front();
   lane.chunks.erase(lane.chunks.begin());
+  lane.heard = Clock::now();
+  lane.asked = lane.chunks.empty() ? Clock::time_point() : lane.heard;
+  if (read == nullptr) {
+    if (!lane.link->wants_proof) WarnOfFaults(*lane.link);
+    return;
+  }
   ++lane.rail->reads.transfers;
   lane.rail->reads.bytes += bytes;
-  read->arrived += bytes;
-  if (read->arrived < read->transfer.bytes) return;
+  if (--read->in_flight != 0 || read->issued < read->transfer.bytes) return;
   cache_.Release(read->registration);
   host_->finished.push_back({read->transfer.cookie, true});
   std::list<PendingRead>& reads = lane.link->reads;

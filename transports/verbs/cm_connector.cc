@@ -10,6 +10,7 @@ namespace ingot::verbs {
 namespace {
 
 constexpr int kResolveMs = 2000;
+constexpr int kNoListener = 8;  // InfiniBand's "invalid service ID".
 constexpr std::chrono::milliseconds kPause(100);
 
 }  // namespace
@@ -126,8 +127,8 @@ void CmConnector::Advance(Lane& lane, const Event& event) {
         break;
       }
       lane.Heed(*event.invitation);
-      owner_.Ready(lane);
       if (!lane.PostSend(News::kCredit)) status = DeviceError("cannot send", lane.rail->name);
+      if (status.ok()) owner_.Ready(lane);
       break;
     default:
       Retry(lane, event);
@@ -145,8 +146,14 @@ void CmConnector::Retry(Lane& lane, const Event& event) {
   const bool no_path = event.type == RDMA_CM_EVENT_ADDR_ERROR ||
                        event.type == RDMA_CM_EVENT_ROUTE_ERROR || event.status == -EHOSTUNREACH ||
                        event.status == -ENETUNREACH;
+  const Settings& settings = owner_.job().settings;
+  const bool replacing = lane.link->attempts != 0;
+  // The peer had a listener on every rail, so if one is missing it has ended.
+  if (replacing && event.type == RDMA_CM_EVENT_REJECTED && event.status == kNoListener)
+    return owner_.Fail(lane, absl::UnavailableError("it no longer listens on " + lane.rail->name));
   if (no_path &&
-      Clock::now() - lane.started > std::chrono::seconds(owner_.job().settings.connect_timeout_s)) {
+      Clock::now() - lane.started >
+          std::chrono::seconds(replacing ? settings.peer_timeout_s : settings.connect_timeout_s)) {
     return owner_.Fail(
         lane, absl::UnavailableError(absl::StrCat(
                   "cannot reach ", lane.remote.ip.ToString(), " from ", lane.rail->name,

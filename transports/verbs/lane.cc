@@ -11,12 +11,16 @@ Invitation Lane::Invite(const Job& job) const {
           .key = link->region->rkey,
           .address = reinterpret_cast<uintptr_t>(link->rings.memory.data()),
           .queue_pair = queue_pair->qp_num,
+          .resume_at = link->resume_at,
+          .generation = link->generation,
           .lane = index,
           .listening = listening,
           .satisfied = state == State::kReady};
 }
 
 void Lane::Heed(const Invitation& invitation) const {
+  if (this != link->main) return;
+  link->arriving = invitation.resume_at;
   link->remote_address = invitation.address;
   link->remote_key = invitation.key;
 }
@@ -44,6 +48,17 @@ void Lane::DestroyQueuePair() {
   queue_pair = nullptr;
   id.reset();
   own_queue_pair.reset();
+}
+
+void Lane::Renew() {
+  Lane fresh;
+  fresh.link = link;
+  fresh.rail = rail;
+  fresh.index = index;
+  fresh.use_cm = use_cm;
+  fresh.remote = remote;
+  fresh.queues = queues;
+  *this = std::move(fresh);
 }
 
 bool Lane::Post(ibv_send_wr* first, ibv_send_wr* last, uint32_t count) {
@@ -103,6 +118,14 @@ bool Lane::PostSend(News news) {
   return Post(&announcement.request, &announcement.request, 1);
 }
 
+bool Lane::PostPing() {
+  ibv_sge discard{reinterpret_cast<uintptr_t>(rail->scratch.data()), 1, rail->scratch_region->lkey};
+  ibv_send_wr request{.sg_list = &discard, .num_sge = 1, .opcode = IBV_WR_RDMA_READ};
+  request.wr.rdma = {link->remote_address, link->remote_key};
+  chunks.push_back({});
+  return Post(&request, &request, 1);
+}
+
 bool Lane::PostRead(PendingRead& read, uint64_t bytes) {
   const Transfer& transfer = read.transfer;
   ibv_sge target{reinterpret_cast<uintptr_t>(transfer.local + read.issued),
@@ -110,8 +133,10 @@ bool Lane::PostRead(PendingRead& read, uint64_t bytes) {
   ibv_send_wr request{.sg_list = &target, .num_sge = 1, .opcode = IBV_WR_RDMA_READ};
   request.wr.rdma = {transfer.remote.address + transfer.remote_offset + read.issued,
                      transfer.remote.keys[index]};
+  if (chunks.empty()) asked = Clock::now();
+  chunks.push_back({&read, read.issued, bytes});
   read.issued += bytes;
-  chunks.push_back({&read, bytes});
+  ++read.in_flight;
   if (!read.writes) return Post(&request, &request, 1);
   // A write's completion does not say that it has landed; that of a read behind it does.
   ibv_sge discard{reinterpret_cast<uintptr_t>(rail->scratch.data()), 1, rail->scratch_region->lkey};

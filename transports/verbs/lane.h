@@ -21,7 +21,10 @@ struct Invitation {
   uint32_t key;      // Of the link's memory.
   uint64_t address;  // Of the link's memory.
   uint32_t queue_pair;
-  uint16_t lane;
+  uint32_t resume_at;  // The number of the first record that the sender's ring will carry.
+  uint16_t generation;
+  uint8_t lane;
+
   // For direct connections: whether the sender can receive, and knows that the other end can.
   uint8_t listening;
   uint8_t satisfied;
@@ -33,7 +36,7 @@ struct PendingRead {
   Registration* registration;
   bool writes = false;  // Each chunk is written, and then its last byte is read back.
   uint64_t issued = 0;
-  uint64_t arrived = 0;
+  uint32_t in_flight = 0;  // Chunks.
 };
 
 struct VerbsLink;
@@ -52,14 +55,19 @@ struct Lane {
 
   absl::Status CreateQueuePair();
   void DestroyQueuePair();
+  // Forgets its last connection.
+  void Renew();
 
   // Each returns false if the device refused. Post one only if there is room() for two.
   bool PostWrite(const rdma::Write& wanted);
   bool PostSend(News news);
   bool PostRead(PendingRead& read, uint64_t bytes);
 
+  bool PostPing();
+
   struct Chunk {
-    PendingRead* read;
+    PendingRead* read;  // Null for a ping.
+    uint64_t offset;
     uint64_t bytes;
   };
 
@@ -72,7 +80,14 @@ struct Lane {
   State state = State::kIdle;
   std::vector<Chunk> chunks;  // The reads in flight, oldest first.
 
+  Clock::time_point heard;  // When a read last completed.
+  Clock::time_point asked;  // Since when an answer is owed, if one is.
+  std::string fault;
+  bool fault_told = false;
+
   // For connecting.
+  Clock::duration dialled_for{};
+
   uint8_t index = 0;
   bool use_cm = false;
   bool listening = false;
@@ -94,12 +109,26 @@ struct VerbsLink : Link {
   ring::Reader& reader = rings.reader;  // For a PollSet.
   Announce announce{};
   bool has_news = false;
+  Lane* main = nullptr;  // The lane that carries the ring.
+  uint32_t ring_bytes = 0;
+
+  // For failover. Records are counted over all generations.
+  uint32_t sent = 0;
+  uint32_t received = 0;
+  uint32_t arriving = 0;  // The number of the next record in the ring.
+  uint32_t resume_at = 0;
+  uint16_t generation = 0;
+  size_t attempts = 0;  // Generations since the ring last worked.
+  bool gone = false;
+  bool polled = false;
+  bool wants_proof = false;
+  std::list<std::string> replay;
 
   uint64_t remote_address = 0;
   uint32_t remote_key = 0;
 
   Owned<ibv_mr> region;
-  std::vector<Lane> lanes;   // The first carries the ring. Never resized once made.
+  std::vector<Lane> lanes;   // Never resized once made.
   std::vector<Rail*> rails;  // Of the lanes.
   std::list<PendingRead> reads;
 };

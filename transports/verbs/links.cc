@@ -14,6 +14,7 @@ VerbsLink& VerbsTransport::LinkTo(int peer) {
   const auto theirs = VerbsAddress::Parse(host_->address_of(peer, kName));
   if (absl::Status status = BuildLink(link, theirs.value_or(VerbsAddress())); !status.ok()) {
     link.lanes.clear();
+    link.main = nullptr;
     host_->broken.push_back({peer, std::move(status)});
   }
   return link;
@@ -26,6 +27,7 @@ absl::Status VerbsTransport::BuildLink(VerbsLink& link, const VerbsAddress& thei
   if (pairs.empty() || !ring::Shape::IsValidSize(theirs.ring_bytes)) {
     return absl::NotFoundError("no RDMA device here is on a fabric of its node");
   }
+  link.ring_bytes = std::min(address_.ring_bytes, theirs.ring_bytes);
   link.lanes.resize(pairs.size());
   for (size_t i = 0; i < pairs.size(); ++i) {
     Lane& lane = link.lanes[i];
@@ -36,17 +38,23 @@ absl::Status VerbsTransport::BuildLink(VerbsLink& link, const VerbsAddress& thei
     lane.remote = theirs.rails[lower ? pairs[i].higher : pairs[i].lower];
     link.rails.push_back(lane.rail);
   }
-  const Lane& first = link.lanes.front();
+  link.main = &link.lanes.front();
+  return MakeRings(link);
+}
+
+absl::Status VerbsTransport::MakeRings(VerbsLink& link) {
+  const Lane& first = *link.main;
   // The ways to announce are listed fastest first.
   link.announce = std::max(first.rail->address.announce, first.remote.announce);
-  if (absl::Status status = link.rings.Allocate(std::min(address_.ring_bytes, theirs.ring_bytes),
-                                                link.announce == Announce::kPoll);
+  link.region = nullptr;
+  if (absl::Status status = link.rings.Allocate(link.ring_bytes, link.announce == Announce::kPoll);
       !status.ok())
     return status;
   const platform::Mapping& memory = link.rings.memory;
   do {
-    link.region.reset(ibv_reg_mr(first.rail->domain.get(), memory.data(), memory.size(),
-                                 IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE));
+    link.region.reset(
+        ibv_reg_mr(first.rail->domain.get(), memory.data(), memory.size(),
+                   IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ));
   } while (!link.region && cache_.Evict());
   if (!link.region) return DeviceError("cannot register a ring", first.rail->name);
   return absl::OkStatus();
@@ -54,12 +62,12 @@ absl::Status VerbsTransport::BuildLink(VerbsLink& link, const VerbsAddress& thei
 
 Link* VerbsTransport::Connect(int peer) {
   VerbsLink& link = LinkTo(peer);
-  if (!link.lanes.empty() && link.lanes.front().state == Lane::State::kIdle)
-    Dial(link.lanes.front());
+  if (link.main != nullptr && link.main->state == Lane::State::kIdle) Dial(*link.main);
   return &link;
 }
 
 void VerbsTransport::Dial(Lane& lane) {
+  if (!lane.link->region) return;
   Watch(lane);
   if (lane.use_cm) return cm_.Dial(lane);
   std::ranges::find_if(direct_, [&](const DirectConnector& each) {
@@ -69,9 +77,14 @@ void VerbsTransport::Dial(Lane& lane) {
 
 Lane* VerbsTransport::LaneFor(const Invitation& invitation, const Rail& rail) {
   if (!job().Accepts(invitation.hello)) return nullptr;
-  std::vector<Lane>& lanes = LinkTo(invitation.hello.from).lanes;
-  if (invitation.lane >= lanes.size() || lanes[invitation.lane].rail != &rail) return nullptr;
-  return &lanes[invitation.lane];
+  VerbsLink& link = LinkTo(invitation.hello.from);
+  if (link.gone || invitation.lane >= link.lanes.size()) return nullptr;
+  Lane* lane = &link.lanes[invitation.lane];
+  if (lane->rail != &rail) return nullptr;
+  if (invitation.generation > link.generation) Relink(link, invitation.generation);
+  // Without its memory the link has nothing to invite the peer to.
+  if (!link.region) return nullptr;
+  return lane != link.main || invitation.generation == link.generation ? lane : nullptr;
 }
 
 void VerbsTransport::Watch(Lane& lane) {
@@ -83,18 +96,14 @@ void VerbsTransport::Watch(Lane& lane) {
 void VerbsTransport::Ready(Lane& lane) {
   if (lane.state == Lane::State::kReady || lane.state == Lane::State::kAbandoned) return;
   lane.state = Lane::State::kReady;
-  if (lane.index == 0 && lane.link->announce == Announce::kPoll) polled_.Add(lane.link);
-  IssueReads(*lane.link);
-}
-
-void VerbsTransport::Fail(Lane& lane, absl::Status cause) {
-  const Lane::State before = std::exchange(lane.state, Lane::State::kAbandoned);
-  if (before == Lane::State::kAbandoned) return;
-  if (lane.index == 0 || before == Lane::State::kReady) {
-    host_->broken.push_back({lane.link->peer, std::move(cause)});
-  } else {
-    rdma::WarnOfLostRail(*host_, lane.link->peer, cause);
+  VerbsLink& link = *lane.link;
+  lane.heard = Clock::now();
+  if (&lane == link.main) {
+    link.attempts = 0;
+    if (link.announce == Announce::kPoll && !std::exchange(link.polled, true)) polled_.Add(&link);
   }
+  Resend(link);
+  IssueReads(link);
 }
 
 void VerbsTransport::TendConnections() {
@@ -104,7 +113,7 @@ void VerbsTransport::TendConnections() {
 
   for (Lane* lane : connecting_) {
     if (Clock::now() >= lane->next_try) Dial(*lane);
-    if (lane->index == 0)
+    if (lane == lane->link->main)
       rdma::WarnIfSilent(*host_, lane->link->peer, lane->rail->name, lane->started, lane->warned);
   }
 }

@@ -41,18 +41,18 @@ bool VerbsTransport::Joins(const std::string& a, const std::string& b) {
   return one && other && !PairRails(*one, *other).empty();
 }
 
-std::byte* VerbsTransport::Reserve(Link* link, size_t bytes) {
-  VerbsLink& own = Own(link);
+std::byte* VerbsTransport::RoomFor(VerbsLink& link, size_t bytes) {
   // Besides this record's two requests, leave room for a credit's two and for the reads.
-  if (own.lanes.empty() || own.lanes.front().state != Lane::State::kReady ||
-      own.lanes.front().room() < 4 + kReadsPerLane) {
+  if (link.main == nullptr || link.main->state != Lane::State::kReady ||
+      link.main->room() < 4 + kReadsPerLane) {
     return nullptr;
   }
-  return own.rings.Reserve(bytes);
+  return link.rings.Reserve(bytes);
 }
 
 void VerbsTransport::Publish(Link* link, size_t bytes) {
-  Post(Own(link).lanes.front(), Own(link).rings.Publish(bytes));
+  ++Own(link).sent;
+  Post(*Own(link).main, Own(link).rings.Publish(bytes));
 }
 
 void VerbsTransport::Post(Lane& lane, const rdma::Write& write) {
@@ -61,7 +61,7 @@ void VerbsTransport::Post(Lane& lane, const rdma::Write& write) {
 
 // If it cannot go now, the next completion tries again.
 void VerbsTransport::SendCredit(VerbsLink& link) {
-  Lane& lane = link.lanes.front();
+  Lane& lane = *link.main;
   if (lane.state == Lane::State::kReady && lane.room() >= 2) Post(lane, link.rings.Credit());
 }
 
@@ -104,11 +104,14 @@ void VerbsTransport::Complete(Lane& lane, const ibv_wc& completion) {
     if (static_cast<int32_t>(count - lane.retired) > 0) lane.retired = count;
     if ((completion.wr_id & Lane::kReadTag) != 0) CompleteRead(lane);
     if (link.rings.OwesCredit()) SendCredit(link);
-    if (!link.reads.empty()) IssueReads(link);
+    if (lane.chunks.empty()) lane.asked = {};
+    if (!link.replay.empty()) Resend(link);
+    if (!link.reads.empty() || link.wants_proof) IssueReads(link);
     return;
   }
   if (lane.state != Lane::State::kReady) [[unlikely]]
     Ready(lane);
+  if (&lane != link.main) return;
   const bool immediate = (completion.wc_flags & IBV_WC_WITH_IMM) != 0;
   link.rings.Hear(
       static_cast<News>(immediate ? be32toh(completion.imm_data) : completion.byte_len));
@@ -131,7 +134,9 @@ bool VerbsTransport::Tend() {
   }
   for (DirectConnector& connector : direct_) happened |= connector.HandleDatagrams();
   TendConnections();
-  return polled_.Review() || happened;
+  CheckLiveness();
+  happened |= Recover();
+  return polled_.Review() || happened || !with_news_.empty();
 }
 
 void VerbsTransport::Arm(Wakeups& wakeups) {

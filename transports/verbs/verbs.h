@@ -31,8 +31,13 @@ class VerbsTransport final : private LaneOwner {
   static bool Joins(const std::string& a, const std::string& b);
   Link* Connect(int peer);
 
-  static size_t MaxRecord(Link* link) { return Own(link).rings.max_record(); }
-  static std::byte* Reserve(Link* link, size_t bytes);
+  // What fits however the next rail may announce it.
+  static size_t MaxRecord(Link* link) {
+    return ring::Shape(std::max(Own(link).ring_bytes, ring::Shape::kSmallest), true).max_payload();
+  }
+  static std::byte* Reserve(Link* link, size_t bytes) {
+    return Own(link).replay.empty() ? RoomFor(Own(link), bytes) : nullptr;
+  }
   void Publish(Link* link, size_t bytes);
   static void Push(Link*) {}
 
@@ -65,8 +70,10 @@ class VerbsTransport final : private LaneOwner {
   Exposure ExposeWindow(Link* link, std::byte* data, size_t bytes);
   void Write(Link* link, const Transfer& transfer);
 
+  Remains Surrender(int peer);
+
   static constexpr bool kHasRails = true;
-  std::string DeviceOf(int peer) const { return links_.at(peer).rails.front()->name; }
+  std::string DeviceOf(int peer) const { return links_.at(peer).main->rail->name; }
   std::vector<RailTraffic> ReadsByRail() const;
 
  private:
@@ -74,13 +81,24 @@ class VerbsTransport final : private LaneOwner {
 
   template <class Deliver>
   bool Drain(VerbsLink& link, Deliver& deliver) {
-    const int count = link.rings.Drain([&](Bytes record) { deliver(&link, record); });
+    // Until the lane is ready, the numbers of its records are not known.
+    if (link.main->state != Lane::State::kReady) [[unlikely]]
+      return false;
+    const int count = link.rings.Drain([&](Bytes record) {
+      if (link.arriving++ != link.received) [[unlikely]]
+        return;
+      ++link.received;
+      deliver(&link, record);
+    });
     if (count < 0) [[unlikely]]
-      Fail(link.lanes.front(), absl::DataLossError("it sent a malformed record"));
+      host_->broken.push_back({link.peer, absl::DataLossError("it sent a malformed record")});
+    if (!link.replay.empty()) [[unlikely]]
+      Resend(link);
     if (link.rings.OwesCredit()) SendCredit(link);
     return count > 0;
   }
 
+  static std::byte* RoomFor(VerbsLink& link, size_t bytes);
   void Post(Lane& lane, const rdma::Write& write);
   void SendCredit(VerbsLink& link);
   bool TakeCompletions();
@@ -95,13 +113,25 @@ class VerbsTransport final : private LaneOwner {
   // In links.cc.
   VerbsLink& LinkTo(int peer);
   absl::Status BuildLink(VerbsLink& link, const VerbsAddress& theirs);
+  absl::Status MakeRings(VerbsLink& link);
   void Dial(Lane& lane);
   void TendConnections();
   const Job& job() const override { return host_->job; }
   Lane* LaneFor(const Invitation& invitation, const Rail& rail) override;
   void Watch(Lane& lane) override;
   void Ready(Lane& lane) override;
+
+  // In failover.cc.
   void Fail(Lane& lane, absl::Status cause) override;
+  void Retract(Lane& lane);
+  bool Recover();
+  void Salvage(VerbsLink& link);
+  void Relink(VerbsLink& link, uint16_t generation);
+  void GiveUp(VerbsLink& link);
+  void Resend(VerbsLink& link);
+  void WarnOfFaults(VerbsLink& link);
+  void CheckLiveness();
+  void Ping(Lane& lane);
 
   // In the order in which they must outlive each other.
   TransportHost* host_ = nullptr;
@@ -114,6 +144,8 @@ class VerbsTransport final : private LaneOwner {
   std::map<int, VerbsLink> links_;
   platform::Poller poller_;
   std::vector<Lane*> connecting_;
+  std::vector<Lane*> failed_;
+  Clock::time_point last_checked_;
   std::vector<VerbsLink*> with_news_;
   ring::PollSet<VerbsLink> polled_;
 };

@@ -1,0 +1,29 @@
+load("//platform/bazel:cc.bzl", "library", "unit_test")
+
+library(
+    name = "crc32c",
+    srcs = ["crc32c.cc"],
+    hdrs = ["crc32c.h"],
+)
+
+library(
+    name = "checkpoint",
+    srcs = [
+        "checkpoint.cc",
+        "part.cc",
+    ],
+    hdrs = [
+        "checkpoint.h",
+        "part.h",
+    ],
+    visibility = ["//core/mpi:__pkg__"],
+    deps = [
+        ":crc32c",
+        "//core/collective",
+    ],
+)
+
+unit_test(
+    name = "crc32c_test",
+    deps = [":crc32c"],
+)

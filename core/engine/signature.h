@@ -1,0 +1,68 @@
+// Which collective a message belongs to. Its envelope says so, and so it can match no other.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "core/engine/records.h"
+
+namespace ingot {
+
+struct Signature {
+  // Number 0 is for messages of no collective.
+  static constexpr auto kNames = std::to_array<std::string_view>({"",
+                                                                  "(the library's own)",
+                                                                  "Barrier",
+                                                                  "Bcast",
+                                                                  "Gather",
+                                                                  "Gatherv",
+                                                                  "Scatter",
+                                                                  "Scatterv",
+                                                                  "Allgather",
+                                                                  "Allgatherv",
+                                                                  "Alltoall",
+                                                                  "Alltoallv",
+                                                                  "Alltoallw",
+                                                                  "Reduce",
+                                                                  "Allreduce",
+                                                                  "Reduce_scatter",
+                                                                  "Reduce_scatter_block",
+                                                                  "Scan",
+                                                                  "Exscan",
+                                                                  "Neighbor_allgather",
+                                                                  "Neighbor_allgatherv",
+                                                                  "Neighbor_alltoall",
+                                                                  "Neighbor_alltoallv",
+                                                                  "Neighbor_alltoallw"});
+  static constexpr uint8_t kInternal = 1;
+
+  // The kind lies in bits that a context does not use, and the rest above any rank.
+  static constexpr int kKindShift = 34;
+  static constexpr uint64_t kKindBits = uint64_t{63} << kKindShift;
+  static constexpr int kDetailShift = 22;
+
+  static consteval uint8_t KindOf(std::string_view name) {
+    const auto kind = std::ranges::find(kNames, name) - kNames.begin();
+    return kNames.at(kind).empty() ? 0 : kind;
+  }
+  static Signature Of(const Envelope& envelope) {
+    return {static_cast<uint8_t>((envelope.context & kKindBits) >> kKindShift),
+            static_cast<uint16_t>(envelope.source >> kDetailShift)};
+  }
+
+  bool operator==(const Signature&) const = default;
+
+  // For a root or an operation. A few pairs of those fold to the same bits.
+  void Mix(uint32_t argument) { detail = (detail * 31 + argument) % 509; }
+
+  Envelope Sign(uint64_t context, int job_rank, int number) const {
+    return {context | uint64_t{kind} << kKindShift, job_rank | detail << kDetailShift, number};
+  }
+
+  uint8_t kind = kInternal;
+  uint16_t detail = 0;
+};
+
+}  // namespace ingot

@@ -1,0 +1,33 @@
+"""What an 8-byte message costs on shared memory, counted by callgrind."""
+
+import os
+import re
+
+import pytest
+from support import ROOT, need_programs, succeed
+
+MESSAGES = 2000
+MOST_INSTRUCTIONS = {"send": 150, "receive": 170}
+
+
+@pytest.fixture(scope="module")
+def profiles(ingot, tmp_path_factory):
+    need_programs("valgrind")
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("ranks that share a processor take another path")
+    folder = tmp_path_factory.mktemp("counts")
+    succeed(ingot.mpicc, "-O2", ROOT / "tools/bench/instructions.c", "-o", folder / "program")
+    callgrind = ["valgrind", "--tool=callgrind", "--toggle-collect=Counted*", "--collect-systime=yes"]
+    job = [*callgrind, "--callgrind-out-file=rank%q{PMI_RANK}", "./program", "turn"]
+    succeed(ingot.mpiexec, "-n", "2", *job, cwd=folder, env={"INGOT_TRANSPORTS": "shm"})
+    return {name: (folder / f"rank{rank}").read_text() for rank, name in enumerate(MOST_INSTRUCTIONS)}
+
+
+@pytest.mark.parametrize("call", MOST_INSTRUCTIONS)
+def test_it_is_short_and_makes_no_allocation_or_system_call(profiles, call):
+    totals = [*map(int, re.search(r"^totals: (.*)", profiles[call], re.M)[1].split()), 0]
+    print(call, totals[0] / MESSAGES)
+    assert 20 < totals[0] / MESSAGES <= MOST_INSTRUCTIONS[call]
+    # Once in many thousand messages, the engine looks for new connections.
+    assert totals[1] < MESSAGES / 100
+    assert not re.search("malloc|operator new", profiles[call])

@@ -1,0 +1,47 @@
+/* For callgrind, which counts what happens inside the two Counted functions:
+ *
+ *   mpiexec -n 2 valgrind --tool=callgrind --toggle-collect='Counted*' instructions FILE
+ *
+ * Rank 0 sends 8-byte messages, and rank 1 receives them once they have arrived. They take turns by
+ * way of FILE, as a wait in MPI would handle the messages outside the count. */
+#include <fcntl.h>
+#include <mpi.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { BATCH = 10, WARM_ROUNDS = 1000, COUNTED_ROUNDS = 200 };
+
+static double value;
+
+static void Send(void) { MPI_Send(&value, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD); }
+static void Receive(void) {
+  MPI_Recv(&value, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+__attribute__((noinline)) void CountedSends(void) {
+  for (int i = 0; i < BATCH; ++i) Send();
+}
+__attribute__((noinline)) void CountedReceives(void) {
+  for (int i = 0; i < BATCH; ++i) Receive();
+}
+
+int main(int argc, char** argv) {
+  int rank = 0;
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  const int file = argc == 2 ? open(argv[1], O_RDWR | O_CREAT, 0600) : -1;
+  if (ftruncate(file, sizeof(int)) != 0) MPI_Abort(MPI_COMM_WORLD, 2);
+  atomic_int* turn = mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  for (int i = 0; i < WARM_ROUNDS * BATCH; ++i) rank == 0 ? Send() : Receive();
+  for (int round = 0; round < COUNTED_ROUNDS; ++round) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 1) ++*turn;
+    while (*turn != 2 * round + 1 + rank) sched_yield();
+    rank == 0 ? CountedSends() : CountedReceives();
+    if (rank == 0) ++*turn;
+  }
+  return MPI_Finalize();
+}

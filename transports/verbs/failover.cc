@@ -1,0 +1,164 @@
+// Notices dead lanes, and carries on without them.
+//
+// A lane that only read gives its chunks back. When the lane with the ring fails, the link starts
+// its next generation, on the next rail: new rings, a new connection, and then every record that
+// had no credit. Records are numbered, so the receiver drops those that it has had. Generations
+// only rise and an invitation names its own, so both ends settle on the same one.
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "transports/verbs/verbs.h"
+
+namespace ingot::verbs {
+namespace {
+
+constexpr std::chrono::milliseconds kCheckEvery(100);
+// A longer gap between checks is time that this rank spent outside MPI.
+constexpr std::chrono::milliseconds kLongestGap(600);
+
+bool PortIsUp(const Rail& rail) {
+  ibv_port_attr port{};
+  return ibv_query_port(rail.context, rail.port, &port) == 0 && port.state == IBV_PORT_ACTIVE;
+}
+
+}  // namespace
+
+// The rest waits for Tend, as this may be called in the middle of anything.
+void VerbsTransport::Fail(Lane& lane, absl::Status cause) {
+  if (std::exchange(lane.state, Lane::State::kAbandoned) == Lane::State::kAbandoned) return;
+  lane.fault = std::string(cause.message());
+  failed_.push_back(&lane);
+}
+
+// Once its queue pair is gone, the lane touches no memory again.
+void VerbsTransport::Retract(Lane& lane) {
+  lane.DestroyQueuePair();
+  for (const Lane::Chunk& chunk : std::exchange(lane.chunks, {})) {
+    if (chunk.read == nullptr) continue;
+    chunk.read->issued = std::min(chunk.read->issued, chunk.offset);
+    --chunk.read->in_flight;
+  }
+  lane.state = Lane::State::kAbandoned;
+  std::erase(connecting_, &lane);
+  std::erase(failed_, &lane);
+}
+
+bool VerbsTransport::Recover() {
+  const bool any = !failed_.empty();
+  while (!failed_.empty()) {
+    Lane& lane = *failed_.back();
+    VerbsLink& link = *lane.link;
+    Retract(lane);
+    link.wants_proof = true;
+    if (&lane != link.main) {
+      IssueReads(link);
+    } else if (link.attempts + 1 < link.lanes.size()) {
+      Relink(link, link.generation + 1);
+    } else {
+      std::vector<std::string> faults;
+      for (const Lane& each : link.lanes) {
+        if (!each.fault.empty()) faults.push_back(each.fault);
+      }
+      GiveUp(link);
+      host_->broken.push_back(
+          {link.peer, absl::UnavailableError(absl::StrJoin(faults, "; ")), lane.rail->name});
+    }
+  }
+  return any;
+}
+
+void VerbsTransport::Salvage(VerbsLink& link) {
+  Retract(*link.main);
+  std::vector<std::string> kept = link.rings.Uncredited();
+  link.sent -= kept.size();
+  link.replay.insert(link.replay.begin(), kept.begin(), kept.end());
+}
+
+void VerbsTransport::Relink(VerbsLink& link, uint16_t generation) {
+  Salvage(link);
+  ++link.attempts;
+  link.generation = generation;
+  link.resume_at = link.sent;
+  Lane& lane = *(link.main = &link.lanes[generation % link.lanes.size()]);
+  Retract(lane);
+  lane.Renew();
+  absl::Status status = MakeRings(link);
+  if (!PortIsUp(*lane.rail)) status = absl::UnavailableError(lane.rail->name + " is down");
+  status.ok() ? Dial(lane) : Fail(lane, status);
+  IssueReads(link);
+}
+
+void VerbsTransport::GiveUp(VerbsLink& link) {
+  if (link.main == nullptr || std::exchange(link.gone, true)) return;
+  Salvage(link);
+  for (Lane& lane : link.lanes) Retract(lane);
+  for (const PendingRead& read : std::exchange(link.reads, {})) {
+    cache_.Release(read.registration);
+    host_->finished.push_back({read.transfer.cookie, false});
+  }
+}
+
+Remains VerbsTransport::Surrender(int peer) {
+  VerbsLink& link = LinkTo(peer);
+  GiveUp(link);
+  return {link.received, link.sent, std::exchange(link.replay, {})};
+}
+
+void VerbsTransport::Resend(VerbsLink& link) {
+  for (; !link.replay.empty(); link.replay.pop_front()) {
+    const std::string& record = link.replay.front();
+    std::byte* room = RoomFor(link, record.size());
+    if (room == nullptr) return;
+    record.copy(reinterpret_cast<char*>(room), record.size());
+    Publish(&link, record.size());
+  }
+}
+
+// A peer that has died looks like a failed rail too, so nothing is said until it has answered.
+void VerbsTransport::WarnOfFaults(VerbsLink& link) {
+  for (Lane& lane : link.lanes) {
+    if (lane.fault.empty() || std::exchange(lane.fault_told, true)) continue;
+    host_->warn(lane.rail->name,
+                absl::StrCat(host_->name_of(job().rank), " carries on without ", lane.rail->name,
+                             " to ", host_->name_of(link.peer), ": ", lane.fault));
+  }
+}
+
+// iWARP never reports a dead link, and no fabric does while a rank only receives. So the ring's
+// lane reads a byte now and then, which the peer's adapter answers even if the peer computes.
+void VerbsTransport::CheckLiveness() {
+  const Clock::time_point now = Clock::now();
+  if (now - last_checked_ < kCheckEvery) return;
+  const auto gap = std::min<Clock::duration>(now - std::exchange(last_checked_, now), kLongestGap);
+  const int64_t seconds = job().settings.peer_timeout_s;
+  const Clock::duration timeout = std::chrono::seconds(seconds);
+  TakeCompletions();
+  for (auto& [peer, link] : links_) {
+    for (Lane& lane : link.lanes) {
+      bool silent = false;
+      if (lane.state == Lane::State::kReady) {
+        if (&lane == link.main && lane.chunks.empty() && now - lane.heard > timeout / 3) Ping(lane);
+        silent = lane.asked != Clock::time_point() && now - lane.asked > timeout * 2 / 3;
+      } else if (&lane == link.main && link.attempts != 0 && !link.gone) {
+        // The peer may only be computing, so the last way to it is never given up for silence.
+        silent = (lane.dialled_for += gap) > timeout &&
+                 (link.attempts + 1 < link.lanes.size() || host_->has_fallback(peer));
+      }
+      if (silent) {
+        Fail(lane, absl::UnavailableError(
+                       absl::StrCat(lane.rail->name, " has had no answer within ", seconds, " s")));
+      }
+    }
+    Resend(link);
+  }
+}
+
+void VerbsTransport::Ping(Lane& lane) {
+  if (lane.asked == Clock::time_point()) lane.asked = Clock::now();
+  if (lane.state != Lane::State::kReady || lane.room() < 4) return;
+  lane.link->wants_proof = false;
+  if (!lane.PostPing()) Fail(lane, DeviceError("cannot post a read", lane.rail->name));
+}
+
+}  // namespace ingot::verbs
