@@ -156,12 +156,16 @@ concept Transport = requires(T t, TransportHost& host, Link* link, size_t bytes,
 template <class T>
 concept IsLayer = requires { std::remove_reference_t<T>::kLayerOver; };
 
-// A transport whose next record from one peer can be looked at where it lies. Peek gives nothing
-// if there is none, and may do so for any reason; Consume takes what Peek gave.
+// The largest record that ReserveLine has room for.
+inline constexpr size_t kLineRecord = 56;
+
+// A transport so fast that instructions count. Peek shows one peer's next record where it lies, and
+// Consume takes it. PublishLine also pushes. Peek and ReserveLine may give nothing for any reason.
 template <class T>
 concept Peeks = requires(T t, Link* link, Bytes record) {
   { t.Peek(link) } -> std::same_as<Bytes>;
   t.Consume(link, record);
+  t.PublishLine(link, t.ReserveLine(link), kLineRecord);
 };
 
 // What is left of a channel. The records of each direction are numbered from 0.

@@ -67,14 +67,24 @@ inline std::optional<std::vector<std::string>> SplitFields(absl::string_view joi
   return fields;
 }
 
+// memcpy for at most 32 bytes, with no call.
+[[gnu::always_inline]] inline void CopyFew(std::byte* to, const std::byte* from, size_t bytes) {
+  const auto ends = [&](size_t each) __attribute__((always_inline)) {
+    std::memcpy(to, from, each);
+    std::memcpy(to + bytes - each, from + bytes - each, each);
+  };
+  if (bytes >= 8) [[likely]] {
+    bytes <= 16 ? ends(8) : ends(16);
+  } else if (bytes >= 2) {
+    bytes >= 4 ? ends(4) : ends(2);
+  } else if (bytes != 0) {
+    *to = *from;
+  }
+}
+
 // memcpy, without the call for the sizes that most small messages have. Null is fine for 0 bytes.
 [[gnu::always_inline]] inline void CopyBytes(std::byte* to, const std::byte* from, size_t bytes) {
-  if (bytes >= 8 && bytes <= 16) {
-    std::memcpy(to, from, 8);
-    std::memcpy(to + bytes - 8, from + bytes - 8, 8);
-  } else if (bytes != 0) {
-    std::memcpy(to, from, bytes);
-  }
+  bytes <= 32 ? CopyFew(to, from, bytes) : void(std::memcpy(to, from, bytes));
 }
 
 }  // namespace ingot

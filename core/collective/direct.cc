@@ -2,6 +2,11 @@
 
 namespace ingot::collective {
 
+[[gnu::flatten]] bool DirectAllreduce::SendLarger(Engine& engine, int peer, Envelope envelope,
+                                                  Buffer buffer) {
+  return engine.TrySendNow(peer, envelope, buffer);
+}
+
 void DirectAllreduce::Finish(Communicator& comm, int peer, int64_t got, Request send,
                              bool must_send, Request receive) {
   // It lets the engine fail these requests if any member is lost, and is never resumed.

@@ -13,11 +13,11 @@ class DirectAllreduce {
  public:
   static constexpr int64_t kLargest = 4096;
 
-  // For a predefined operation on `out`'s type. If it returns false, nothing has been done.
+  // For a predefined operation on contiguous buffers, with one thread. If it returns false, nothing
+  // has been done.
   [[gnu::always_inline]] static bool Try(Communicator& comm, const void* in, const Buffer& out,
-                                         Kernel kernel, MPI_Op op) {
-    if (!comm.flat_power_of_two || !out.contiguous() ||
-        static_cast<uint64_t>(out.bytes() - 1) >= kLargest || comm.engine.has_losses())
+                                         int64_t bytes, Kernel kernel, MPI_Op op) {
+    if (!comm.flat_power_of_two || bytes == 0 || bytes > kLargest || comm.engine.has_losses())
       return false;
     Signature signature{Signature::KindOf("Allreduce")};
     signature.Mix(reinterpret_cast<uintptr_t>(op));
@@ -29,13 +29,14 @@ class DirectAllreduce {
       const int peer = comm.group->JobRank(comm.rank ^ bit);
       const Envelope own = signature.Sign(context, engine.job().rank, number);
       const Buffer partial{static_cast<std::byte*>(const_cast<void*>(in)), out.count, out.type};
-      const bool sent = engine.TrySendNow(peer, own, partial);
+      const bool sent = engine.TrySendLine(peer, own, partial.address, bytes) ||
+                        SendLarger(engine, peer, own, partial);
       // After the send, so that the peer does not wait for it.
       if (bit == 1) engine.NoteCollective(comm.context, number, signature);
-      Envelope theirs = signature.Sign(context, peer, number);
+      const Envelope theirs = signature.Sign(context, peer, number);
       const Buffer landing{arrival, out.count, out.type};
-      const int64_t got = sent ? engine.TryReceiveNow(peer, theirs, landing) : -1;
-      if (got != out.bytes()) [[unlikely]] {
+      const int64_t got = sent ? engine.TryReceiveNow(peer, theirs, arrival, bytes) : -1;
+      if (got != bytes) [[unlikely]] {
         Finish(comm, peer, got, {.buffer = partial, .envelope = own}, !sent,
                {.buffer = landing, .envelope = theirs, .from = peer});
       }
@@ -46,6 +47,7 @@ class DirectAllreduce {
   }
 
  private:
+  static bool SendLarger(Engine& engine, int peer, Envelope envelope, Buffer buffer);
   // The rest of one exchange, in the general way.
   static void Finish(Communicator& comm, int peer, int64_t got, Request send, bool must_send,
                      Request receive);

@@ -15,8 +15,8 @@ void ExchangePairwise(Schedule& schedule, Blocks out, Blocks in) {
   for (int distance = comm.inter() ? 0 : 1; distance < circle; ++distance) {
     const int from = (comm.rank - distance + circle) % circle;
     const int to = (comm.rank + distance) % circle;
-    if (from < remote.size()) schedule.Receive(remote.JobRank(from), in(from), traffic);
     if (to < remote.size()) schedule.Send(remote.JobRank(to), out(to), traffic);
+    if (from < remote.size()) schedule.Receive(remote.JobRank(from), in(from), traffic);
     if (distance % kAtOnce == kAtOnce - 1) schedule.Fence();
   }
   if (!comm.inter()) schedule.Copy(out(comm.rank), in(comm.rank));

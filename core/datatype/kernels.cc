@@ -100,6 +100,7 @@ template <class T, T (*Combine)(T, T)>
 template <class T, T (*Combine)(T, T)>
 [[gnu::target("avx512f")]] void Avx512(const void* left, const void* right, void* out,
                                        int64_t count) {
+  if (count == 1) return Store(out, Combine(Load<T>(left), Load<T>(right)));
   Loop<T, Combine>(left, right, out, count);
 }
 #endif

@@ -51,7 +51,7 @@ namespace ingot {
 
 void Engine::Deliver(int rank, Bytes record) { Dispatch(PeerFor(rank), record); }
 
-bool Engine::PollTransports() {
+[[gnu::flatten]] bool Engine::PollTransports() {
   bool happened = false;
   network_.transports.Each(network_.open_routes, [&](auto& transport, Route route) {
     happened |= transport.Poll([&](Link* link, Bytes record) {
@@ -64,7 +64,7 @@ bool Engine::PollTransports() {
   return happened;
 }
 
-void Engine::Handle(Peer& peer, Bytes record) {
+[[gnu::noinline]] void Engine::Handle(Peer& peer, Bytes record) {
   Expect(record.size() >= sizeof(MoreRecord), peer);
   if (peer.loss != Failure::kNone) return;
   switch (Load<Kind>(record.data())) {
@@ -128,7 +128,7 @@ void Engine::Receive(Request* receive, Message::Owner message) noexcept {
   }
 }
 
-void Engine::GrantIfPossible(Peer& peer) {
+[[gnu::noinline]] void Engine::GrantIfPossible(Peer& peer) {
   peer.starved = unexpected_bytes_ > job().settings.unexpected_limit;
   if (peer.starved) return starved_.push_back(&peer);
   const int64_t spent = peer.grant_size - std::exchange(peer.until_grant, peer.grant_size);

@@ -76,11 +76,11 @@ void Engine::Abort(int exit_code, absl::string_view message) {
   network_.bootstrap.Abort(exit_code, absl::StrCat(network_.NameOf(job().rank), ": ", message));
 }
 
-void Engine::Refuse(int rank, absl::string_view cause) {
+[[gnu::noinline]] void Engine::Refuse(int rank, absl::string_view cause) {
   Abort(1, absl::StrCat("cannot talk to ", network_.NameOf(rank), ": ", cause));
 }
 
-Peer& Engine::NewPeer(int rank, Route route) {
+[[gnu::noinline]] Peer& Engine::NewPeer(int rank, Route route) {
   const int64_t allowance = Allowance(job(), route);
   peers_[rank] = std::make_unique<Peer>(Peer{.allowance = allowance,
                                              .route = route,

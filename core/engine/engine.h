@@ -68,6 +68,34 @@ class Engine {
         });
   }
 
+  // The same for bytes that fit in a cache line with their envelope, on the fastest transports.
+  [[gnu::always_inline]] bool TrySendLine(int rank, Envelope envelope, const std::byte* data,
+                                          size_t bytes) {
+    Peer* peer = peers_[rank].get();
+    if (peer == nullptr || static_cast<int64_t>(bytes) > peer->quick_limit ||
+        bytes > kLineRecord - sizeof(EagerRecord) || !peer->sends.empty() ||
+        peer->allowance < 2 * kMessageOverhead) [[unlikely]] {
+      return false;
+    }
+    return network_.transports.With(
+        peer->route, [&](auto& transport) __attribute__((always_inline)) {
+          if constexpr (Peeks<decltype(transport)>) {
+            Link* link = peer->link;
+            std::byte* record = transport.ReserveLine(link);
+            if (record == nullptr) [[unlikely]]
+              return false;
+            peer->allowance -= static_cast<int64_t>(bytes) + kMessageOverhead;
+            peer->messages += 1;
+            peer->bytes += bytes;
+            new (record) EagerRecord{Kind::kEager, static_cast<uint32_t>(bytes), envelope};
+            CopyFew(record + sizeof(EagerRecord), data, bytes);
+            transport.PublishLine(link, record, sizeof(EagerRecord) + bytes);
+            return true;
+          }
+          return false;
+        });
+  }
+
   // With a `failure`, the receive gets that in place of the data.
   void Send(int rank, Request* send, Failure failure = Failure::kNone) noexcept;
 
@@ -78,14 +106,21 @@ class Engine {
     Receive(receive, unexpected_.Remove(message));
   }
 
+  bool AllIsExpected() const { return unexpected_.empty(); }
+  // Receive, for when that is so.
+  void Post(Request* receive) {
+    receive->Reset();
+    posted_.Add(receive);
+  }
+
   // Waits a moment for that rank's next record, and takes it if it is the whole message, with no
-  // request. Returns its size and leaves its envelope in `selector`. If it returns -1, use Receive.
-  [[gnu::always_inline]] int64_t TryReceiveNow(int rank, Envelope& selector, const Buffer& buffer) {
+  // request. Returns its size; or -1, and then use Receive. The envelope has no wildcard.
+  [[gnu::always_inline]] int64_t TryReceiveNow(int rank, Envelope envelope, std::byte* data,
+                                               size_t room) {
     Peer* peer = peers_[rank].get();
     // Now and then it declines, so that other peers are served too.
     if (peer == nullptr || !peer->peekable || !posted_.empty() || !unexpected_.empty() ||
-        !backlog_.empty() || !buffer.contiguous() || LibraryLock::enabled() || ++peeks_ == 0)
-        [[unlikely]] {
+        !backlog_.empty() || ++peeks_ == 0) [[unlikely]] {
       return -1;
     }
     return network_.transports.With(
@@ -97,12 +132,11 @@ class Engine {
             }
             const auto& header = *reinterpret_cast<const EagerRecord*>(record.data());
             const size_t bytes = record.size() - sizeof header;
-            if (bytes > static_cast<size_t>(buffer.bytes()) || header.kind != Kind::kEager ||
-                header.total != bytes || !selector.Selects(header.envelope)) [[unlikely]] {
+            if (bytes > room || header.kind != Kind::kEager || header.total != bytes ||
+                header.envelope != envelope) [[unlikely]] {
               return -1;
             }
-            CopyBytes(buffer.data(), record.data() + sizeof header, bytes);
-            selector.tag = header.envelope.tag;
+            CopyBytes(data, record.data() + sizeof header, bytes);
             transport.Consume(peer->link, record);
             ++received_;
             Charge(*peer, bytes);

@@ -47,6 +47,7 @@ struct Peer {
   Message* storing = nullptr;
   int64_t until_grant = 0;
 
+  int offers = 0;  // To it, and not yet settled.
   int64_t grant_size = 0;
   int64_t eager_limit = 0;
   size_t max_record = 0;

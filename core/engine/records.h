@@ -27,7 +27,7 @@ struct Envelope {
   Envelope ByField() const { return {context, source, tag}; }
 
   // For a receive's envelope, which may hold wildcards.
-  bool Selects(const Envelope& message) const {
+  [[gnu::always_inline]] bool Selects(const Envelope& message) const {
     return context == message.context && (source == message.source || source == MPI_ANY_SOURCE) &&
            (tag == message.tag || tag == MPI_ANY_TAG);
   }

@@ -7,7 +7,8 @@ namespace {
 
 // Below this, records cost less than exposing a buffer.
 constexpr uint64_t kSmallestBulk = 4096;
-// From this size on, where the transport can both read and write, each rank moves half.
+// From this size on, where the transport can both read and write, each rank moves half,
+// unless data flows both ways and so both are busy anyway.
 constexpr uint64_t kSmallestShared = 16384;
 
 }  // namespace
@@ -15,6 +16,7 @@ constexpr uint64_t kSmallestShared = 16384;
 OfferRecord Engine::MakeOffer(Peer& peer, Request* send) {
   send->stage = Request::Stage::kOffered;
   send->number = next_id_++;
+  ++peer.offers;
   Rendezvous& state =
       rendezvous_[send->number] = {.request = send, .sending = true, .remaining = send->total};
   const bool contiguous =
@@ -72,7 +74,7 @@ void Engine::Accept(Peer& peer, Request* receive, const OfferRecord& offer) {
   network_.transports.With(peer.route, [&](auto& transport) {
     const bool direct = offer.contiguous != 0 && receive->buffer.contiguous();
     const bool reads = direct && transport.kBulk.reads && offer.exposed != 0;
-    if (direct && transport.kBulk.writes && (!reads || bytes >= kSmallestShared)) {
+    if (direct && transport.kBulk.writes && (!reads || (bytes >= kSmallestShared && peer.offers == 0))) {
       state.exposure = transport.Expose(link, receive->buffer.data(), bytes);
     }
     state.exposure.route = peer.route;
@@ -210,6 +212,7 @@ void Engine::Account(uint64_t id, uint64_t bytes) {
   state.remaining -= bytes;
   if (state.remaining != 0) return;
   Conceal(state.exposure);
+  if (state.sending) --peer.offers;
   state.request->stage = Request::Stage::kMoving;
   peer.leaving.Append(state.request);
   rendezvous_.erase(found);

@@ -65,8 +65,8 @@ std::tuple_element_t<kIndex, std::tuple<Parameters...>> ParameterOf(Result (*)(P
 #define INGOT_TWIN(name) \
   INGOT_PUBLIC decltype(PMPI_##name) MPI_##name __attribute__((weak, alias("PMPI_" #name)))
 
-#define INGOT_EXPORT_AS(name, arity, ...)                                              \
-  INGOT_PUBLIC int PMPI_##name(INGOT_EACH_##arity(INGOT_PARAMETER, name)) {            \
+#define INGOT_DEFINE(head, name, arity, ...)                                           \
+  head(INGOT_EACH_##arity(INGOT_PARAMETER, name)) {                                    \
     const ::ingot::LibraryLock::Held held;                                             \
     ::ingot::current_call = "MPI_" #name;                                              \
     try {                                                                              \
@@ -75,7 +75,10 @@ std::tuple_element_t<kIndex, std::tuple<Parameters...>> ParameterOf(Result (*)(P
     } catch (...) {                                                                    \
       return Raise("MPI_" #name, CulpritOf(INGOT_EACH_##arity(INGOT_ARGUMENT, name))); \
     }                                                                                  \
-  }                                                                                    \
+  }
+
+#define INGOT_EXPORT_AS(name, arity, ...)                              \
+  INGOT_DEFINE(INGOT_PUBLIC int PMPI_##name, name, arity, __VA_ARGS__) \
   INGOT_TWIN(name)
 
 #define INGOT_EXPORT_SIZED_AS(name, arity, ...) \

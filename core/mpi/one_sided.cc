@@ -173,9 +173,9 @@ void Compare_and_swap(const void* origin_addr, const void* compare_addr, void* r
               type.family == Family::kByte,
           MPI_ERR_TYPE, "datatype must be a predefined integer, logical or byte");
   std::byte both[32];
-  Pack(BufferOf(origin_addr, 1, datatype, kOrigin), 0, type.size(), both);
-  Pack(BufferOf(compare_addr, 1, datatype, {"compare_addr", "count", "datatype"}), 0, type.size(),
-       both + type.size());
+  Copy(BufferOf(origin_addr, 1, datatype, kOrigin), Buffer::OfBytes(both, type.size()));
+  Copy(BufferOf(compare_addr, 1, datatype, {"compare_addr", "count", "datatype"}),
+       Buffer::OfBytes(both + type.size(), type.size()));
   Perform({.verb = Verb::kSwap,
            .origin = Buffer::OfBytes(both, 2 * type.size()),
            .result = BufferOf(result_addr, 1, datatype, kResult)},

@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "core/mpi/endpoints.h"
+#include "core/mpi/quick.h"
 #include "core/mpi/requests.h"
 
 namespace ingot::mpi {
@@ -62,12 +63,11 @@ void IssueExchange(const Outbound& out, const Inbound& in, bool replace, MPI_Req
 
 }  // namespace
 
-[[gnu::always_inline]] inline void Send(const void* buf, Count count, MPI_Datatype datatype,
-                                        int dest, int tag, MPI_Comm comm) {
+void Send(const void* buf, Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
   const Outbound out(buf, count, datatype, dest, tag, comm);
   if (!out.TryNow()) SendAndWait(out, false);
 }
-INGOT_EXPORT_SIZED(Send, 6);
+INGOT_EXPORT_QUICK(Send, 6);
 INGOT_EXPORT_SIZED_AS(Rsend, 6, Send);
 
 void Ssend(const void* buf, Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
@@ -75,13 +75,13 @@ void Ssend(const void* buf, Count count, MPI_Datatype datatype, int dest, int ta
 }
 INGOT_EXPORT_SIZED(Ssend, 6);
 
-[[gnu::always_inline]] inline void Isend(const void* buf, Count count, MPI_Datatype datatype,
-                                         int dest, int tag, MPI_Comm comm, MPI_Request* request) {
+void Isend(const void* buf, Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+           MPI_Request* request) {
   const Outbound out(buf, count, datatype, dest, tag, comm);
   Need(request, "request");
   *request = out.TryNow() ? UserRequest::sent.handle() : StartSend(out, false);
 }
-INGOT_EXPORT_SIZED(Isend, 7);
+INGOT_EXPORT_QUICK(Isend, 7);
 INGOT_EXPORT_SIZED_AS(Irsend, 7, Isend);
 
 void Issend(const void* buf, Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
@@ -91,23 +91,18 @@ void Issend(const void* buf, Count count, MPI_Datatype datatype, int dest, int t
 }
 INGOT_EXPORT_SIZED(Issend, 7);
 
-[[gnu::always_inline]] inline void Recv(void* buf, Count count, MPI_Datatype datatype, int source,
-                                        int tag, MPI_Comm comm, MPI_Status* status) {
+void Recv(void* buf, Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+          MPI_Status* status) {
   const Inbound in(buf, count, datatype, source, tag, comm);
-  Envelope envelope = in.envelope.ByField();
-  const int64_t bytes = source >= 0 ? in.comm.engine.TryReceiveNow(in.comm.remote->JobRank(source),
-                                                                   envelope, in.buffer)
-                                    : -1;
-  if (bytes >= 0) return SetStatus(status, source, envelope.tag, bytes);
   Request receive;
   in.Start(receive);
   in.comm.engine.Wait(receive);
   FinishReceive(receive, status);
 }
-INGOT_EXPORT_SIZED(Recv, 7);
+INGOT_EXPORT_QUICK(Recv, 7);
 
-[[gnu::always_inline]] inline void Irecv(void* buf, Count count, MPI_Datatype datatype, int source,
-                                         int tag, MPI_Comm comm, MPI_Request* request) {
+void Irecv(void* buf, Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+           MPI_Request* request) {
   const Inbound in(buf, count, datatype, source, tag, comm);
   Need(request, "request");
   UserRequest* own = UserRequest::New(&in.comm);
@@ -116,7 +111,7 @@ INGOT_EXPORT_SIZED(Recv, 7);
   in.Start(own->message);
   *request = own->handle();
 }
-INGOT_EXPORT_SIZED(Irecv, 7);
+INGOT_EXPORT_QUICK(Irecv, 7);
 
 void Sendrecv(const void* sendbuf, Count sendcount, MPI_Datatype sendtype, int dest, int sendtag,
               void* recvbuf, Count recvcount, MPI_Datatype recvtype, int source, int recvtag,

@@ -1,6 +1,7 @@
 // The collectives that reduce, and their operations.
 #include "core/collective/direct.h"
 #include "core/mpi/collective_forms.h"
+#include "core/mpi/quick.h"
 
 namespace ingot::mpi {
 namespace {
@@ -86,25 +87,32 @@ void Allreduce(Schedule& schedule, const void* sendbuf, void* recvbuf, Count cou
 }
 using Allreduces = Forms<Allreduce, Signature::KindOf("Allreduce")>;
 
-[[gnu::always_inline]] inline void AllreduceNow(const void* sendbuf, void* recvbuf, Count count,
-                                                MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
+[[gnu::noinline]] void ScheduleAllreduce(const void* sendbuf, void* recvbuf, Count count,
+                                         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
+  Allreduces::Blocking(sendbuf, recvbuf, count, datatype, op, comm);
+}
+
+[[gnu::flatten]] void AllreduceNow(const void* sendbuf, void* recvbuf, Count count,
+                                   MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
   // The last predefined pair that was used, and so is known to be valid.
   static struct {
     MPI_Datatype datatype;
     MPI_Op op;
-    const Datatype* type;
     Kernel kernel;
   } last;
   const void* in = sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf;
-  if (last.kernel != nullptr && datatype == last.datatype && op == last.op && sendbuf != recvbuf &&
-      !IsPredefined(in) && !IsPredefined(recvbuf) && count > 0 && count <= INT_MAX &&
-      !Buffer::Of(in, count, *last.type).on_device() &&
-      collective::DirectAllreduce::Try(CommOf(comm), in, Buffer::Of(recvbuf, count, *last.type),
-                                       last.kernel, op))
+  if (quick::Call call;
+      datatype == last.datatype && op == last.op && sendbuf != recvbuf && !IsPredefined(in) &&
+      std::in_range<int>(count) &&
+      call.Accept(recvbuf, static_cast<int>(count), datatype, 0, 0, comm) &&
+      Accelerator::KindOf(in) == MemoryKind::kHost &&
+      collective::DirectAllreduce::Try(
+          *call.comm, in, {static_cast<std::byte*>(recvbuf), count, predefined_types[call.index]},
+          static_cast<int64_t>(call.bytes), last.kernel, op))
     return;
-  Allreduces::Blocking(sendbuf, recvbuf, count, datatype, op, comm);
+  ScheduleAllreduce(sendbuf, recvbuf, count, datatype, op, comm);
   if (IsPredefined(datatype) && IsPredefined(op) && count > 0)
-    last = {datatype, op, &TypeOf(datatype), FindKernel(op, TypeOf(datatype))};
+    last = {datatype, op, FindKernel(op, TypeOf(datatype))};
 }
 INGOT_EXPORT_SIZED_AS(Allreduce, 6, AllreduceNow);
 INGOT_EXPORT_SIZED_AS(Iallreduce, 7, Allreduces::Immediate);

@@ -153,7 +153,24 @@ bool One(Mode mode, MPI_Request& handle, MPI_Status* status) {
   return true;
 }
 
-bool All(Mode mode, Handles handles, MPI_Status* statuses) {
+[[gnu::noinline]] void AwaitPlain(const Request& message) { TheEngine().Wait(message); }
+
+// Finishes plain messages one by one while the later ones arrive, until one is anything else.
+Handles AfterPlainOnes(Handles handles) {
+  size_t i = 0;
+  for (; i < handles.size(); handles[i++] = MPI_REQUEST_NULL) {
+    if (handles[i] == UserRequest::sent.handle()) continue;
+    auto* request = Pointee<UserRequest>(handles[i]);
+    if (request == nullptr || request->operation != nullptr) break;
+    const Request& message = request->message;
+    if (!message.done()) AwaitPlain(message);
+    if (message.failed() || (request->receiving && message.truncated())) break;
+    Recycle(*request);
+  }
+  return handles.subspan(i);
+}
+
+[[gnu::noinline]] bool All(Mode mode, Handles handles, MPI_Status* statuses) {
   auto pending = handles.begin();
   if (!Await(mode, [&] {
         return (pending = std::find_if_not(pending, handles.end(), [](MPI_Request each) {
@@ -235,8 +252,9 @@ void Request_get_status(MPI_Request request, int* flag, MPI_Status* status) {
 }
 INGOT_EXPORT(Request_get_status, 3);
 
-void Waitall(int count, MPI_Request requests[], MPI_Status* statuses) {
-  All(Mode::kWait, HandlesOf(requests, count), statuses);
+[[gnu::flatten]] void Waitall(int count, MPI_Request requests[], MPI_Status* statuses) {
+  const Handles handles = HandlesOf(requests, count);
+  All(Mode::kWait, statuses == MPI_STATUSES_IGNORE ? AfterPlainOnes(handles) : handles, statuses);
 }
 INGOT_EXPORT(Waitall, 3);
 

@@ -63,7 +63,7 @@ struct UserRequest {
     UserRequest* request =
         spare != nullptr ? std::exchange(spare, spare->next_spare) : new UserRequest;
     request->tag = kSpecies;
-    request->comm = comm;
+    new (&request->comm) Ref<Communicator>(comm);  // A spare one holds none.
     return request;
   }
   // A request for an operation that has started, unless it is persistent.

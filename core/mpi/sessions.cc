@@ -11,7 +11,7 @@
 #include "core/collective/construct.h"
 #include "core/mpi/buffered.h"
 #include "core/mpi/errors.h"
-#include "core/mpi/requests.h"
+#include "core/mpi/quick.h"
 
 namespace ingot::mpi {
 namespace {
@@ -101,11 +101,13 @@ int GrantThreadLevel(Engine& engine, int required) {
           level == MPI_THREAD_MULTIPLE ? LibraryLock::Enable() : absl::OkStatus();
       !status.ok())
     engine.Abort(1, status.message());
+  quick::Review();
   return level;
 }
 
 void ReleaseEngine(std::shared_ptr<Engine> engine) {
   engine.reset();
+  quick::Review();
   if (Engine::Current() != nullptr) return;
   DiscardBufferedSends();
   DiscardFreedRequests();

@@ -43,6 +43,7 @@ class Shape {
         lap_shift_(std::countr_zero(lines_)) {}
 
   uint32_t lines() const { return lines_; }
+  uint32_t overhead() const { return overhead_; }
   bool trailing_mark() const { return overhead_ != kWord; }
   uint32_t max_payload() const { return largest_record() - overhead_; }
   // The memory that a ring or its image needs, zeroed and aligned to a line.
@@ -116,6 +117,15 @@ class Writer {
     return extent;
   }
 
+  // The same two for a payload that fits in one line, where there is no trailing mark.
+  std::byte* ReserveLine() {
+    return head_ - credited_ < shape_.lines() ? image_ + shape_.OffsetOf(head_) + kWord : nullptr;
+  }
+  void PublishLine(std::byte* reserved, size_t payload) {
+    const Header header{0, static_cast<uint16_t>(payload), shape_.MarkOf(head_++)};
+    WordAt(reserved - kWord).store(std::bit_cast<uint64_t>(header), std::memory_order_release);
+  }
+
   // Takes the reader's count of consumed lines. A stale or impossible count is ignored.
   void Credit(Position consumed) {
     if (consumed - credited_ <= head_ - credited_) credited_ = consumed;
@@ -184,8 +194,10 @@ class Reader {
 
   // Gives up the record that Peek returned.
   void Consume(const Record& record) {
+    if (record.length + shape_.overhead() <= kLine) [[likely]]
+      return void(++tail_);
     const uint32_t lines = shape_.LinesFor(record.length);
-    if (lines > 1) Scrub(lines);
+    Scrub(lines);
     tail_ += lines;
   }
 
@@ -198,19 +210,27 @@ class Reader {
  private:
   // In the next lap a mark may be looked for in any line of this record. Payload that happens to
   // look like that mark is erased now. The lines are in the cache, and are almost never written.
-  void Scrub(uint32_t lines) {
-    for (Position at = tail_; at != tail_ + lines; ++at) {
-      std::byte* line = ring_ + shape_.OffsetOf(at);
-      const uint16_t next_mark = shape_.MarkOf(at + shape_.lines());
-      EraseIfMarked(line, next_mark);
-      if (shape_.trailing_mark()) EraseIfMarked(line + kLine - kWord, next_mark);
-    }
+  [[gnu::noinline]] void Scrub(uint32_t lines) {
+    const uint32_t before_end =
+        std::min<uint32_t>(lines, shape_.lines() - shape_.OffsetOf(tail_) / kLine);
+    ScrubRun(tail_, before_end);
+    ScrubRun(tail_ + before_end, lines - before_end);
     if (!shape_.trailing_mark()) return;
     // The margin is not reused in every lap, so there any mark may come next.
     const size_t end = shape_.OffsetOf(tail_) + size_t{lines} * kLine;
     for (size_t line = size_t{shape_.lines()} * kLine; line < end; line += kLine) {
       WordAt(ring_ + line + kLine - kWord).store(0, std::memory_order_relaxed);
     }
+  }
+
+  // Of lines in one lap.
+  void ScrubRun(Position first, uint32_t lines) {
+    std::byte* const begin = ring_ + shape_.OffsetOf(first);
+    const uint16_t next_mark = shape_.MarkOf(first + shape_.lines());
+#pragma GCC unroll 4
+    for (size_t i = 0; i < lines; ++i) EraseIfMarked(begin + i * kLine, next_mark);
+    for (size_t i = 0; shape_.trailing_mark() && i < lines; ++i)
+      EraseIfMarked(begin + i * kLine + kLine - kWord, next_mark);
   }
 
   static void EraseIfMarked(std::byte* word, uint16_t mark) {

@@ -47,7 +47,7 @@ class ShmTransport : public WithoutRails {
   static constexpr bool kStages = false;
   static constexpr absl::string_view kName = "shm";
   static constexpr BulkAbilities kBulk = {.reads = true, .writes = true};
-  static constexpr size_t kEagerLimit = 32768;
+  static constexpr size_t kEagerLimit = 12288;
 
   Component Open(TransportHost& host);
   std::string Address() const;
@@ -56,7 +56,7 @@ class ShmTransport : public WithoutRails {
 
   // Pieces of this size let the receiver copy one out while the sender copies the next in.
   size_t MaxRecord(Link*) const {
-    return std::min<size_t>(shape_.max_payload(), 8192 - ring::kWord);
+    return std::min<size_t>(shape_.max_payload(), 8192 + kLineRecord);
   }
 
   std::byte* Reserve(Link* link, size_t bytes) {
@@ -65,10 +65,19 @@ class ShmTransport : public WithoutRails {
   }
   static void Publish(Link* link, size_t bytes) {
     ring::Writer& writer = Own(link).writer;
+    const ring::Position before = writer.head();
     writer.Publish(bytes);
-    // The receiver has these lines from the last lap. Taking them back early keeps a burst of
-    // small records from waiting for each in turn.
-    if (std::byte* ahead = writer.FreeLineAhead(kLinesAhead)) platform::PrefetchToWrite(ahead);
+    // The receiver has the lines ahead from the last lap. Taking them back now, for another record
+    // like this one, keeps that from waiting for each in turn.
+    const uint32_t lines = std::min(writer.head() - before, kMostLinesTaken);
+    for (uint32_t i = 0; i < lines; ++i)
+      TakeLine(writer, (lines > kLinesAhead ? 1 : kLinesAhead) + i);
+  }
+  static std::byte* ReserveLine(Link* link) { return Own(link).writer.ReserveLine(); }
+  static void PublishLine(Link* link, std::byte* reserved, size_t bytes) {
+    Own(link).writer.PublishLine(reserved, bytes);
+    TakeLine(Own(link).writer, kLinesAhead);
+    Push(link);
   }
   static void Push(Link* link) {
     Lane& lane = *Own(link).out;
@@ -113,10 +122,15 @@ class ShmTransport : public WithoutRails {
  private:
   // Keeps one busy sender from starving the others.
   static constexpr int kRecordsPerPoll = 64;
-  static constexpr uint32_t kLinesAhead = 8;
+  static constexpr uint32_t kLinesAhead = 48;
+  static constexpr uint32_t kMostLinesTaken = 132;
   static constexpr uint32_t kLinesBehind = 4;
 
   static ShmLink& Own(Link* link) { return *static_cast<ShmLink*>(link); }
+
+  static void TakeLine(const ring::Writer& writer, uint32_t ahead) {
+    if (std::byte* line = writer.FreeLineAhead(ahead)) platform::PrefetchToWrite(line);
+  }
 
   static void WakeIfAsleep(Lane& lane, std::atomic<uint32_t>& sleeps) {
     // Orders the record or credit before the look at the flag; pairs with the fence in Arm.
