@@ -6,6 +6,9 @@
 #include <string>
 #include <vector>
 
+// POSIX leaves it to the program to declare.
+extern "C" char** environ;  // NOLINT(readability-redundant-declaration)
+
 namespace ingot::platform {
 
 std::string HostName();

@@ -1,7 +1,5 @@
 #include "core/base/settings.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <bit>
 #include <functional>
@@ -14,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/text.h"
+#include "platform/host.h"
 
 namespace ingot {
 namespace {

@@ -1,7 +1,6 @@
 #include "core/collective/collectives.h"
 
 #include <algorithm>
-#include <bit>
 #include <optional>
 
 #include "absl/container/flat_hash_map.h"
@@ -28,8 +27,7 @@ const Hierarchy& HierarchyOf(Communicator& comm) {
     if (found.node_of[rank] == found.node_of[comm.rank]) found.neighbours.push_back(rank);
   }
   const bool flat = found.leaders.size() == 1 || std::ssize(found.leaders) == comm.size;
-  comm.flat_power_of_two =
-      flat && !comm.inter() && comm.size > 1 && std::has_single_bit<unsigned>(comm.size);
+  comm.flat = flat && !comm.inter() && comm.size > 1;
   return comm.hierarchy.emplace(flat ? Hierarchy() : std::move(found));
 }
 

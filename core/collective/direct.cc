@@ -2,28 +2,30 @@
 
 namespace ingot::collective {
 
-[[gnu::flatten]] bool DirectAllreduce::SendLarger(Engine& engine, int peer, Envelope envelope,
-                                                  Buffer buffer) {
-  return engine.TrySendNow(peer, envelope, buffer);
+[[gnu::flatten]] bool Direct::SendLarger(Engine& engine, int to, Envelope envelope,
+                                         const std::byte* out, size_t bytes) {
+  return engine.TrySendNow(to, envelope, Buffer::OfBytes(out, static_cast<int64_t>(bytes)));
 }
 
-void DirectAllreduce::Finish(Communicator& comm, int peer, int64_t got, Request send,
-                             bool must_send, Request receive) {
+void Direct::TradeSlowly(Direct direct, int to, const std::byte* out, int from, std::byte* in,
+                         size_t bytes) {
   // It lets the engine fail these requests if any member is lost, and is never resumed.
   struct Membership final : Task {
     explicit Membership(const Group& group) : group(group) { unfinished = INT_MAX; }
     void Resume() override {}
     bool Concerns(int rank) const override { return group.Find(rank) != MPI_UNDEFINED; }
     const Group& group;
-  } membership(*comm.group);
-  send.owner = receive.owner = &membership;
-  if (got < 0) comm.engine.Receive(&receive);
-  if (must_send) comm.engine.Send(peer, &send);
-  comm.engine.WaitUntil([&] { return send.done() && receive.done(); });
+  } membership(*direct.comm_.group);
+  Engine& engine = direct.comm_.engine;
+  const auto length = static_cast<int64_t>(bytes);
+  Request send{Buffer::OfBytes(out, length), direct.From(engine.job().rank), &membership};
+  Request receive{Buffer::OfBytes(in, length), direct.From(from), &membership, from};
+  if (from != kNone) engine.Receive(&receive);
+  if (to != kNone) engine.Send(to, &send);
+  engine.WaitUntil([&] { return send.done() && receive.done(); });
   send.ThrowIfFailed();
   receive.ThrowIfFailed();
-  Require(got < 0 && std::cmp_equal(receive.total, receive.buffer.bytes()), MPI_ERR_TRUNCATE,
-          kSizesDisagree);
+  Require(from == kNone || receive.total == bytes, MPI_ERR_TRUNCATE, kSizesDisagree);
 }
 
 }  // namespace ingot::collective

@@ -1,5 +1,6 @@
-// A small blocking allreduce with no schedule. It sends the messages that the schedule would, and
-// reduces in the same order, so each rank may choose between the two by itself.
+// Small blocking collectives with no schedule, for contiguous host memory and one thread. Each
+// sends the messages that its schedule would, and reduces in the same order, so every rank may
+// choose between the two by itself. One that returns false has done nothing.
 #pragma once
 
 #include <bit>
@@ -9,48 +10,99 @@
 
 namespace ingot::collective {
 
-class DirectAllreduce {
+class Direct {
  public:
-  static constexpr int64_t kLargest = 4096;
+  static constexpr size_t kLargest = 8192;
 
-  // For a predefined operation on contiguous buffers, with one thread. If it returns false, nothing
-  // has been done.
-  [[gnu::always_inline]] static bool Try(Communicator& comm, const void* in, const Buffer& out,
-                                         int64_t bytes, Kernel kernel, MPI_Op op) {
-    if (!comm.flat_power_of_two || bytes == 0 || bytes > kLargest || comm.engine.has_losses())
-      return false;
-    Signature signature{Signature::KindOf("Allreduce")};
-    signature.Mix(reinterpret_cast<uintptr_t>(op));
-    const int number = static_cast<int>(comm.collectives++ & INT_MAX);
-    const uint64_t context = comm.context | kCollective;
-    Engine& engine = comm.engine;
+  static bool Barrier(Communicator& comm) {
+    if (!Suits(comm, 1)) return false;
+    Direct direct(comm, {Signature::KindOf("Barrier")});
+    for (int distance = 1; distance < comm.size; distance *= 2) {
+      direct.Trade(direct.Wrap(comm.rank + distance), nullptr,
+                   direct.Wrap(comm.rank + comm.size - distance), nullptr, 0);
+    }
+    return true;
+  }
+
+  static bool Broadcast(Communicator& comm, std::byte* data, size_t bytes, int root) {
+    if (!Suits(comm, bytes)) return false;
+    Direct direct(comm, Signed(Signature::KindOf("Bcast"), root));
+    const int place = direct.Wrap(comm.rank + comm.size - root);
+    const int reach =
+        place == 0 ? static_cast<int>(std::bit_ceil<unsigned>(comm.size)) : place & -place;
+    if (place != 0)
+      direct.Trade(kNone, nullptr, direct.Wrap(comm.rank + comm.size - reach), data, bytes);
+    for (int child = reach / 2; child > 0; child /= 2) {
+      if (place + child < comm.size)
+        direct.Trade(direct.Wrap(comm.rank + child), data, kNone, nullptr, bytes);
+    }
+    return true;
+  }
+
+  static bool Allreduce(Communicator& comm, const std::byte* in, std::byte* out, int count,
+                        size_t bytes, Kernel kernel, MPI_Op op) {
+    if (!Suits(comm, bytes) || (comm.size & (comm.size - 1)) != 0) return false;
+    Direct direct(comm, Signed(Signature::KindOf("Allreduce"), reinterpret_cast<uintptr_t>(op)));
     alignas(64) std::byte arrival[kLargest];
-    for (int bit = 1; bit < comm.size; bit *= 2, in = out.address) {
-      const int peer = comm.group->JobRank(comm.rank ^ bit);
-      const Envelope own = signature.Sign(context, engine.job().rank, number);
-      const Buffer partial{static_cast<std::byte*>(const_cast<void*>(in)), out.count, out.type};
-      const bool sent = engine.TrySendLine(peer, own, partial.address, bytes) ||
-                        SendLarger(engine, peer, own, partial);
-      // After the send, so that the peer does not wait for it.
-      if (bit == 1) engine.NoteCollective(comm.context, number, signature);
-      const Envelope theirs = signature.Sign(context, peer, number);
-      const Buffer landing{arrival, out.count, out.type};
-      const int64_t got = sent ? engine.TryReceiveNow(peer, theirs, arrival, bytes) : -1;
-      if (got != bytes) [[unlikely]] {
-        Finish(comm, peer, got, {.buffer = partial, .envelope = own}, !sent,
-               {.buffer = landing, .envelope = theirs, .from = peer});
-      }
-      (comm.rank & bit) != 0 ? kernel(arrival, in, out.address, out.count)
-                             : kernel(in, arrival, out.address, out.count);
+    for (int bit = 1; bit < comm.size; bit *= 2, in = out) {
+      direct.Trade(comm.rank ^ bit, in, comm.rank ^ bit, arrival, bytes);
+      (comm.rank & bit) != 0 ? kernel(arrival, in, out, count) : kernel(in, arrival, out, count);
     }
     return true;
   }
 
  private:
-  static bool SendLarger(Engine& engine, int peer, Envelope envelope, Buffer buffer);
-  // The rest of one exchange, in the general way.
-  static void Finish(Communicator& comm, int peer, int64_t got, Request send, bool must_send,
-                     Request receive);
+  static constexpr int kNone = -1;
+
+  static bool Suits(const Communicator& comm, size_t bytes) {
+    return comm.flat && bytes - 1 < kLargest && !comm.engine.has_losses();
+  }
+  static Signature Signed(uint8_t kind, uint32_t argument) {
+    Signature signature{kind};
+    signature.Mix(argument);
+    return signature;
+  }
+
+  Direct(Communicator& comm, Signature signature)
+      : comm_(comm),
+        signature_(signature),
+        number_(static_cast<int>(comm.collectives++ & INT_MAX)) {}
+
+  int Wrap(int rank) const { return rank < comm_.size ? rank : rank - comm_.size; }
+  Envelope From(int job_rank) const {
+    return signature_.Sign(comm_.context | kCollective, job_rank, number_);
+  }
+
+  // Sends to one rank and receives from one.
+  void Trade(int to, const std::byte* out, int from, std::byte* in, size_t bytes) {
+    Engine& engine = comm_.engine;
+    if (to != kNone) {
+      to = comm_.group->JobRank(to);
+      const Envelope own = From(engine.job().rank);
+      if (engine.TrySendLine(to, own, out, bytes) || SendLarger(engine, to, own, out, bytes))
+        to = kNone;
+    }
+    // After the first send, so that the peer does not wait for it.
+    if (!std::exchange(noted_, true)) engine.NoteCollective(comm_.context, number_, signature_);
+    if (from != kNone) from = comm_.group->JobRank(from);
+    if (from != kNone && to == kNone) {
+      const int64_t got = engine.TryReceiveNow(from, From(from), in, bytes);
+      Require(got < 0 || std::cmp_equal(got, bytes), MPI_ERR_TRUNCATE, kSizesDisagree);
+      if (got >= 0) return;
+    }
+    if (to != kNone || from != kNone) TradeSlowly(*this, to, out, from, in, bytes);
+  }
+
+  [[gnu::noinline]] static bool SendLarger(Engine& engine, int to, Envelope envelope,
+                                           const std::byte* out, size_t bytes);
+  // With ranks of the job. By value, so that the caller's can stay in registers.
+  [[gnu::noinline]] static void TradeSlowly(Direct direct, int to, const std::byte* out, int from,
+                                            std::byte* in, size_t bytes);
+
+  Communicator& comm_;
+  Signature signature_;
+  int number_;
+  bool noted_ = false;
 };
 
 }  // namespace ingot::collective

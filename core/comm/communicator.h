@@ -49,8 +49,8 @@ struct Communicator : Object {
   Ref<const Group> group;
   uint32_t collectives = 0;  // How many have started; each one's tag.
   std::optional<Hierarchy> hierarchy;
-  // Set along with an empty hierarchy, if it is one group of 2, 4, 8... ranks.
-  bool flat_power_of_two = false;
+  // Set along with an empty hierarchy, if it is one group of several ranks.
+  bool flat = false;
   std::shared_ptr<const Topology> topology;
   Annotations annotations;
 };

@@ -51,7 +51,7 @@ void Engine::Start() {
 Engine::~Engine() {
   PmiClient* pmi = launcher();
   if (pmi != nullptr && job().size > 1 && !has_losses()) {
-    leaving_ = true;
+    leaving_ = network_.closing = true;
     // Other ranks may still need this one's data, credits or connections.
     absl::StatusOr<bool> over = false;
     if (absl::Status entered = pmi->EnterBarrier(); !entered.ok()) over = entered;

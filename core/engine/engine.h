@@ -164,7 +164,7 @@ class Engine {
   void NoteCollective(uint64_t context, int number, Signature signature) {
     begun_[begun_count_++ % begun_.size()] = {context, current_call, number, signature};
     if (begun_count_ % (begun_.size() / 2) == 0) [[unlikely]]
-      CheckCollectives();
+      CheckCollectives(32);
   }
 
   // windows.cc
@@ -276,7 +276,8 @@ class Engine {
   bool IsQuiet() const;
   bool IsBlocked() const;
   std::string DescribeWait() const;
-  void CheckCollectives();
+  // Among so many of the oldest unexpected messages.
+  void CheckCollectives(size_t most = 1024);
 
   void Complete(Request* request) {
     request->stage = Request::Stage::kDone;

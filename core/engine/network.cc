@@ -212,7 +212,8 @@ std::optional<Route> Network::FallbackTo(int peer) {
 }
 
 void Network::WarnOnce(const std::string& device, const std::string& message) {
-  if (bootstrap.job().settings.warn == Warn::kNone || std::ranges::count(warned_of_, device) != 0)
+  if (closing || bootstrap.job().settings.warn == Warn::kNone ||
+      std::ranges::count(warned_of_, device) != 0)
     return;
   warned_of_.push_back(device);
   bootstrap.Warn(device, message);

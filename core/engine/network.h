@@ -37,6 +37,7 @@ class Network {
 
   Transports transports;
   uint32_t open_routes = 0;  // A bit for each.
+  bool closing = false;      // Peers may be closing their rails, which is nothing to warn of.
   Bootstrap bootstrap;
   TransportHost host;
 

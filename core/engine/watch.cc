@@ -14,7 +14,6 @@ namespace {
 
 constexpr std::chrono::seconds kBlockedAfter(1);
 constexpr size_t kMostListed = 8;
-constexpr size_t kMostExamined = 1024;
 
 std::string DescribePending(const char* verb, int rank, const Envelope& envelope) {
   std::string text =
@@ -116,8 +115,8 @@ void Engine::Watch(Waiter& waiter) {
   launcher()->Tell(report).IgnoreError();
 }
 
-void Engine::CheckCollectives() {
-  for (const Message* message : unexpected_.Some(kMostExamined)) {
+void Engine::CheckCollectives(size_t most) {
+  for (const Message* message : unexpected_.Some(most)) {
     const Envelope& envelope = message->envelope;
     const Signature theirs = Signature::Of(envelope);
     if (theirs.kind == 0 || theirs.kind >= Signature::kNames.size()) continue;

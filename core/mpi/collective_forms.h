@@ -38,7 +38,7 @@ struct Forms;
 
 template <class... Parameters, void (*kPlan)(Schedule&, Parameters...), uint8_t kKind>
 struct Forms<kPlan, kKind> {
-  static void Blocking(Parameters... arguments, MPI_Comm comm) {
+  [[gnu::noinline]] static void Blocking(Parameters... arguments, MPI_Comm comm) {
     Schedule::Run(
         CommOf(comm), [&](Schedule& schedule) { kPlan(schedule, arguments...); }, kKind);
   }

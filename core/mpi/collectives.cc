@@ -1,5 +1,7 @@
 // The collectives that move data.
+#include "core/collective/direct.h"
 #include "core/mpi/collective_forms.h"
+#include "core/mpi/quick.h"
 
 namespace ingot::mpi {
 namespace {
@@ -19,7 +21,12 @@ Buffer OwnPart(const Schedule& schedule, Role role, const void* address, int64_t
 
 void Barrier(Schedule& schedule) { collective::PlanBarrier(schedule); }
 using Barriers = Forms<Barrier, Signature::KindOf("Barrier")>;
-INGOT_EXPORT_AS(Barrier, 1, Barriers::Blocking);
+
+[[gnu::flatten]] void BarrierNow(MPI_Comm comm) {
+  if (LibraryLock::enabled() || !collective::Direct::Barrier(CommOf(comm)))
+    Barriers::Blocking(comm);
+}
+INGOT_EXPORT_AS(Barrier, 1, BarrierNow);
 INGOT_EXPORT_AS(Ibarrier, 2, Barriers::Immediate);
 INGOT_EXPORT_AS(Barrier_init, 3, Barriers::Persistent);
 
@@ -28,7 +35,19 @@ void Bcast(Schedule& schedule, void* buffer, Count count, MPI_Datatype datatype,
   if (role.is_root || role.takes_part)
     collective::PlanBroadcast(schedule, BufferOf(buffer, count, datatype), root);
 }
-INGOT_EXPORT_COLLECTIVE(Bcast, Ibcast, 5, 6, 7);
+using Bcasts = Forms<Bcast, Signature::KindOf("Bcast")>;
+
+[[gnu::flatten]] void BcastNow(void* buffer, Count count, MPI_Datatype datatype, int root,
+                               MPI_Comm comm) {
+  quick::Call call;
+  if (!std::in_range<int>(count) ||
+      !call.Accept(buffer, static_cast<int>(count), datatype, root, 0, comm) ||
+      !collective::Direct::Broadcast(*call.comm, static_cast<std::byte*>(buffer), call.bytes, root))
+    Bcasts::Blocking(buffer, count, datatype, root, comm);
+}
+INGOT_EXPORT_SIZED_AS(Bcast, 5, BcastNow);
+INGOT_EXPORT_SIZED_AS(Ibcast, 6, Bcasts::Immediate);
+INGOT_EXPORT_SIZED_AS(Bcast_init, 7, Bcasts::Persistent);
 
 void Gather(Schedule& schedule, const void* sendbuf, Count sendcount, MPI_Datatype sendtype,
             void* recvbuf, Count recvcount, MPI_Datatype recvtype, int root) {

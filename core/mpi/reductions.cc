@@ -87,11 +87,6 @@ void Allreduce(Schedule& schedule, const void* sendbuf, void* recvbuf, Count cou
 }
 using Allreduces = Forms<Allreduce, Signature::KindOf("Allreduce")>;
 
-[[gnu::noinline]] void ScheduleAllreduce(const void* sendbuf, void* recvbuf, Count count,
-                                         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-  Allreduces::Blocking(sendbuf, recvbuf, count, datatype, op, comm);
-}
-
 [[gnu::flatten]] void AllreduceNow(const void* sendbuf, void* recvbuf, Count count,
                                    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
   // The last predefined pair that was used, and so is known to be valid.
@@ -106,11 +101,11 @@ using Allreduces = Forms<Allreduce, Signature::KindOf("Allreduce")>;
       std::in_range<int>(count) &&
       call.Accept(recvbuf, static_cast<int>(count), datatype, 0, 0, comm) &&
       Accelerator::KindOf(in) == MemoryKind::kHost &&
-      collective::DirectAllreduce::Try(
-          *call.comm, in, {static_cast<std::byte*>(recvbuf), count, predefined_types[call.index]},
-          static_cast<int64_t>(call.bytes), last.kernel, op))
+      collective::Direct::Allreduce(*call.comm, static_cast<const std::byte*>(in),
+                                    static_cast<std::byte*>(recvbuf), static_cast<int>(count),
+                                    call.bytes, last.kernel, op))
     return;
-  ScheduleAllreduce(sendbuf, recvbuf, count, datatype, op, comm);
+  Allreduces::Blocking(sendbuf, recvbuf, count, datatype, op, comm);
   if (IsPredefined(datatype) && IsPredefined(op) && count > 0)
     last = {datatype, op, FindKernel(op, TypeOf(datatype))};
 }

@@ -279,6 +279,27 @@ TEST_F(Collective, FloatingSumsHaveTheSameBitsEverywhereAndEveryTime) {
   }
 }
 
+// Odd ranks describe the data by a derived type, which takes them through a schedule.
+TEST_F(Collective, RanksMayTakeDifferentPaths) {
+  MPI_Datatype derived;
+  MPI_Type_contiguous(1, MPI_DOUBLE, &derived);
+  MPI_Type_commit(&derived);
+  MPI_Datatype type = RankIn() % 2 == 0 ? MPI_DOUBLE : derived;
+  for (int root = 0; root < size_; ++root) {
+    for (const int count : {1, 1, 5, 1024}) {
+      std::vector<double> values(count, 1.0 / (RankIn() + 3));
+      std::vector<double> sums(count);
+      MPI_Allreduce(values.data(), sums.data(), count, derived, MPI_SUM, MPI_COMM_WORLD);
+      MPI_Allreduce(MPI_IN_PLACE, values.data(), count, type, MPI_SUM, MPI_COMM_WORLD);
+      ASSERT_EQ(values, sums);
+      std::ranges::fill(values, RankIn());
+      MPI_Bcast(values.data(), count, type, root, MPI_COMM_WORLD);
+      ASSERT_EQ(values, std::vector<double>(count, root));
+    }
+  }
+  MPI_Type_free(&derived);
+}
+
 TEST_F(Collective, ManyInFlightCompleteInAnyOrder) {
   constexpr int kAtOnce = 20;
   std::vector<int> sums(kAtOnce);

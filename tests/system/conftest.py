@@ -6,7 +6,6 @@ from types import SimpleNamespace
 import pytest
 from support import CACHE, ROOT, bazel, from_conda, succeed
 
-
 PROGRAMS = [
     "tools/examples/hello.c",
     "tools/examples/solver.c",

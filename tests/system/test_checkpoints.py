@@ -1,4 +1,4 @@
-"""The example solver, killed, starved and given damaged files. KILLS sets how often it is killed."""
+"""The example solver, killed, starved and given damaged files. KILLS sets the number of kills."""
 
 import os
 import random

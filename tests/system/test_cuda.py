@@ -125,7 +125,8 @@ def test_a_failure_names_the_driver_call(cuda):
     options = ["--gtest_also_run_disabled_tests", "--gtest_filter=*Fatal*"]
     done = run(cuda.mpiexec, "-n", "2", cuda.device_suite, *options, env=on_double(cuda))
     assert re.fullmatch(
-        r"ingot: rank \d on .*: MPI_Allreduce: .*cuMemcpyAsync failed: CUDA_ERROR_ECC_UNCORRECTABLE .*\n",
+        r"ingot: rank \d on .*: MPI_Allreduce: "
+        r".*cuMemcpyAsync failed: CUDA_ERROR_ECC_UNCORRECTABLE .*\n",
         done.stderr,
     )
 

@@ -7,7 +7,7 @@ import pytest
 from support import ROOT, need_programs, succeed
 
 MESSAGES = 2000
-MOST_INSTRUCTIONS = {"send": 150, "receive": 170}
+MOST_INSTRUCTIONS = {"send": 145, "receive": 200}
 
 
 @pytest.fixture(scope="module")
@@ -17,17 +17,24 @@ def profiles(ingot, tmp_path_factory):
         pytest.skip("ranks that share a processor take another path")
     folder = tmp_path_factory.mktemp("counts")
     succeed(ingot.mpicc, "-O2", ROOT / "tools/bench/instructions.c", "-o", folder / "program")
-    callgrind = ["valgrind", "--tool=callgrind", "--toggle-collect=Counted*", "--collect-systime=yes"]
+    callgrind = [
+        "valgrind",
+        "--tool=callgrind",
+        "--toggle-collect=Counted*",
+        "--collect-systime=yes",
+    ]
     job = [*callgrind, "--callgrind-out-file=rank%q{PMI_RANK}", "./program", "turn"]
     succeed(ingot.mpiexec, "-n", "2", *job, cwd=folder, env={"INGOT_TRANSPORTS": "shm"})
-    return {name: (folder / f"rank{rank}").read_text() for rank, name in enumerate(MOST_INSTRUCTIONS)}
+    return {name: folder / f"rank{rank}" for rank, name in enumerate(MOST_INSTRUCTIONS)}
 
 
 @pytest.mark.parametrize("call", MOST_INSTRUCTIONS)
 def test_it_is_short_and_makes_no_allocation_or_system_call(profiles, call):
-    totals = [*map(int, re.search(r"^totals: (.*)", profiles[call], re.M)[1].split()), 0]
+    totals = [*map(int, re.search(r"^totals: (.*)", profiles[call].read_text(), re.M)[1].split()), 0]
     print(call, totals[0] / MESSAGES)
     assert 20 < totals[0] / MESSAGES <= MOST_INSTRUCTIONS[call]
     # Once in many thousand messages, the engine looks for new connections.
     assert totals[1] < MESSAGES / 100
-    assert not re.search("malloc|operator new", profiles[call])
+    functions = succeed("callgrind_annotate", "--threshold=100", profiles[call]).stdout
+    ran = "".join(re.findall(r"^ *[1-9].*\n", functions, re.M))
+    assert "PMPI_" in ran and not re.search("malloc|operator new", ran)

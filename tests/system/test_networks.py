@@ -7,7 +7,8 @@ import struct
 from pathlib import Path
 
 import pytest
-from support import carriers, (
+from support import (
+    carriers,
     eventually,
     isolated,
     need_namespaces,
@@ -20,9 +21,6 @@ from support import carriers, (
 
 TRANSPORT_TESTS = "--gtest_filter=Transport*"
 REPORT = {"INGOT_REPORT": "1"}
-
-
-
 
 
 @pytest.fixture

@@ -196,7 +196,8 @@ def test_another_workspace_takes_it_from_git_as_the_manual_says(ingot, checkout,
 def test_suggest_notices_hardware_that_is_not_linked(ingot, remote_shell):
     need_namespaces()
     script = (
-        "mount -t tmpfs none /sys; cd /sys; mkdir -p class/infiniband/ibp3s0/device bus/pci/devices/0; "
+        "mount -t tmpfs none /sys; cd /sys; "
+        "mkdir -p class/infiniband/ibp3s0/device bus/pci/devices/0; "
         "ln -s ../mlx5_core class/infiniband/ibp3s0/device/driver; cd bus/pci/devices/0; "
         'echo 0x10de >vendor; echo 0x030200 >class; exec "$@"'
     )

@@ -68,7 +68,7 @@ void Suggest(const Hardware& hardware, bool json) {
                                                       : "--transports=shm,tcp,verbs"};
   if (!providers.empty()) flags.push_back("--verbs_providers=" + needed);
   if (gpu) flags.emplace_back("--cuda");
-  if (utsname system{}; uname(&system) >= 0 && std::string(system.sysname) == "SunOS")
+  if (struct utsname system{}; uname(&system) >= 0 && std::string(system.sysname) == "SunOS")
     flags = {"--config=solaris"};
 
   std::vector<std::string> lacks;

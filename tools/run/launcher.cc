@@ -12,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "core/base/bytes.h"
 #include "core/base/text.h"
+#include "platform/host.h"
 #include "tools/run/channel.h"
 #include "tools/run/orders.h"
 #include "tools/run/output.h"
@@ -89,7 +90,7 @@ class Launcher {
     stderr_.Release(true);
     if (!failure_) failure_ = late_failure_;
     if (!failure_) return std::nullopt;
-    failure_->final |= interrupted_ || stdout_.broken() || !pmi_.rank(0).initialized;
+    failure_->final |= interrupted_ || stdout_.broken();
     Tell(failure_->message);
     return failure_;
   }
@@ -176,8 +177,8 @@ class Launcher {
     stdout_.Release();
     stderr_.Release();
     if (stdout_.broken()) Fail({128 + SIGPIPE, "the output was closed"});
-    for (const std::string& warning : pmi_.TakeWarnings()) Tell(warning);
     if (failure_) return Escalate();
+    for (const std::string& warning : pmi_.TakeWarnings()) Tell(warning);
     if (Clock::now() - last_tick_ >= kTick) Tick();
   }
 

@@ -1,13 +1,12 @@
 #include "tools/run/run.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
 
 #include "core/base/settings.h"
 #include "core/base/text.h"
 #include "core/engine/probe_report.h"
+#include "platform/host.h"
 
 namespace ingot::run {
 namespace {
