@@ -31,7 +31,7 @@ double NominalCPUFrequency() { return 1e9; }  // It only scales statistics of lo
 }  // namespace base_internal
 
 namespace cord_internal {
-thread_local int64_t cordz_next_sample = std::numeric_limits<int64_t>::max();
+constinit thread_local int64_t cordz_next_sample = std::numeric_limits<int64_t>::max();
 bool cordz_should_profile_slow() { return false; }
 }  // namespace cord_internal
 

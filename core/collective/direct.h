@@ -17,9 +17,10 @@ class Direct {
   static bool Barrier(Communicator& comm) {
     if (!Suits(comm, 1)) return false;
     Direct direct(comm, {Signature::KindOf("Barrier")});
+    std::byte nothing[1] = {};
     for (int distance = 1; distance < comm.size; distance *= 2) {
-      direct.Trade(direct.Wrap(comm.rank + distance), nullptr,
-                   direct.Wrap(comm.rank + comm.size - distance), nullptr, 0);
+      direct.Trade(direct.Wrap(comm.rank + distance), nothing,
+                   direct.Wrap(comm.rank + comm.size - distance), nothing, 0);
     }
     return true;
   }
@@ -48,6 +49,19 @@ class Direct {
       direct.Trade(comm.rank ^ bit, in, comm.rank ^ bit, arrival, bytes);
       (comm.rank & bit) != 0 ? kernel(arrival, in, out, count) : kernel(in, arrival, out, count);
     }
+    return true;
+  }
+
+  // `bytes` is for each rank. More ranks would gain from sending all at once.
+  static bool Alltoall(Communicator& comm, const std::byte* out, std::byte* in, size_t bytes) {
+    if (!Suits(comm, bytes) || comm.size > 4) return false;
+    Direct direct(comm, {Signature::KindOf("Alltoall")});
+    for (int distance = 1; distance < comm.size; ++distance) {
+      const int to = direct.Wrap(comm.rank + distance);
+      const int from = direct.Wrap(comm.rank + comm.size - distance);
+      direct.Trade(to, out + to * bytes, from, in + from * bytes, bytes);
+    }
+    CopyBytes(in + comm.rank * bytes, out + comm.rank * bytes, bytes);
     return true;
   }
 

@@ -15,6 +15,7 @@ using std::chrono::milliseconds;
 // Reading the clock costs as much as several polls.
 constexpr uint32_t kPollsPerClockReading = 64;
 constexpr microseconds kSpinFor(100);
+constexpr uint32_t kThreadedSpins = 16;
 // A crowded rank that yields still takes its turns on the processor, so it gives up sooner.
 constexpr uint32_t kCrowdedYields = 64;
 // Tending takes system calls. A rank that is busy with messages, or shares its processor, does
@@ -107,8 +108,11 @@ void Engine::Poll() {
 }
 
 bool Engine::Idle(Idleness& idleness) {
-  // Threads that wait are likely to share a processor with those that have work.
-  const bool spinning = !job().crowded && !LibraryLock::enabled();
+  // Threads that wait are likely to share a processor with those that have work, so they spin only
+  // for about as long as a prompt reply takes.
+  const bool spinning =
+      !job().crowded &&
+      (!LibraryLock::enabled() || (idleness.polls < kThreadedSpins && !LibraryLock::Contended()));
   if (++idleness.polls % kPollsPerClockReading != 0 && spinning) {
     platform::Pause();
     return true;

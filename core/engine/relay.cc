@@ -123,7 +123,8 @@ Activity Engine::Relay::Send(Relay relay, bool with_ticket) {
       if (send.peer->route != kSelfRoute) {
         if (!relay.SharesNode()) return;
         target = accel::Redeem(send.buffer.first(), send.peer->rank, ticket);
-        if ((address = target.get()) == nullptr) return;
+        address = target.get();
+        if (address == nullptr) return;
       }
       copier = accel::Copier::On(send.buffer.first());
       copier->Gather(RunsOf(send.buffer, 0, relay.bytes_), address);

@@ -9,7 +9,7 @@ namespace {
 constexpr uint64_t kSmallestBulk = 4096;
 // From this size on, where the transport can both read and write, each rank moves half,
 // unless data flows both ways and so both are busy anyway.
-constexpr uint64_t kSmallestShared = 16384;
+constexpr uint64_t kSmallestShared = 32768;
 
 }  // namespace
 
@@ -74,7 +74,8 @@ void Engine::Accept(Peer& peer, Request* receive, const OfferRecord& offer) {
   network_.transports.With(peer.route, [&](auto& transport) {
     const bool direct = offer.contiguous != 0 && receive->buffer.contiguous();
     const bool reads = direct && transport.kBulk.reads && offer.exposed != 0;
-    if (direct && transport.kBulk.writes && (!reads || (bytes >= kSmallestShared && peer.offers == 0))) {
+    if (direct && transport.kBulk.writes &&
+        (!reads || (bytes >= kSmallestShared && peer.offers == 0))) {
       state.exposure = transport.Expose(link, receive->buffer.data(), bytes);
     }
     state.exposure.route = peer.route;

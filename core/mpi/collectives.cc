@@ -127,7 +127,23 @@ void Alltoall(Schedule& schedule, const void* sendbuf, Count sendcount, MPI_Data
       schedule, in_place ? in : WholeOf(sendbuf, sendcount, sendtype, Ranks(schedule), kSendbuf),
       in, in_place);
 }
-INGOT_EXPORT_COLLECTIVE(Alltoall, Ialltoall, 7, 8, 9);
+using Alltoalls = Forms<Alltoall, Signature::KindOf("Alltoall")>;
+
+[[gnu::flatten]] void AlltoallNow(const void* sendbuf, Count sendcount, MPI_Datatype sendtype,
+                                  void* recvbuf, Count recvcount, MPI_Datatype recvtype,
+                                  MPI_Comm comm) {
+  quick::Call call;
+  if (sendcount != recvcount || sendtype != recvtype || sendbuf == recvbuf ||
+      IsPredefined(sendbuf) || !std::in_range<int>(recvcount) ||
+      !call.Accept(recvbuf, static_cast<int>(recvcount), recvtype, 0, 0, comm) ||
+      Accelerator::KindOf(sendbuf) != MemoryKind::kHost ||
+      !collective::Direct::Alltoall(*call.comm, static_cast<const std::byte*>(sendbuf),
+                                    static_cast<std::byte*>(recvbuf), call.bytes))
+    Alltoalls::Blocking(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
+}
+INGOT_EXPORT_SIZED_AS(Alltoall, 7, AlltoallNow);
+INGOT_EXPORT_SIZED_AS(Ialltoall, 8, Alltoalls::Immediate);
+INGOT_EXPORT_SIZED_AS(Alltoall_init, 9, Alltoalls::Persistent);
 
 void Alltoallv(Schedule& schedule, const void* sendbuf, Counts sendcounts, Displacements sdispls,
                MPI_Datatype sendtype, void* recvbuf, Counts recvcounts, Displacements rdispls,

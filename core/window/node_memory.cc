@@ -59,8 +59,10 @@ void HandOut(Communicator& node, UniqueFd& memory) {
   finished.Start();
   UniqueFd caller;
   PollUntil(node.engine, [&] {
-    if (listener && !caller && !(caller = platform::Accept(listener.get())) && errno == EMFILE)
-      listener = {};
+    if (listener && !caller) {
+      caller = platform::Accept(listener.get());
+      if (!caller && errno == EMFILE) listener = {};
+    }
     if (caller && (!platform::PeerOfSameUser(caller.get()) ||
                    platform::SendDescriptor(caller.get(), &byte, 1, memory.get()).value_or(true)))
       caller = {};

@@ -8,6 +8,7 @@
 #include <random>
 
 #include "core/engine/engine.h"
+#include "tests/faults/faulty.h"
 
 namespace ingot::test {
 namespace {

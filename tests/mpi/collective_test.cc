@@ -295,6 +295,10 @@ TEST_F(Collective, RanksMayTakeDifferentPaths) {
       std::ranges::fill(values, RankIn());
       MPI_Bcast(values.data(), count, type, root, MPI_COMM_WORLD);
       ASSERT_EQ(values, std::vector<double>(count, root));
+      values.assign(size_t{1} * count * size_, RankIn());
+      sums.resize(values.size());
+      MPI_Alltoall(values.data(), count, type, sums.data(), count, type, MPI_COMM_WORLD);
+      for (size_t i = 0; i < sums.size(); ++i) ASSERT_EQ(sums[i], i / count);
     }
   }
   MPI_Type_free(&derived);

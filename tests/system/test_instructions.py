@@ -30,7 +30,8 @@ def profiles(ingot, tmp_path_factory):
 
 @pytest.mark.parametrize("call", MOST_INSTRUCTIONS)
 def test_it_is_short_and_makes_no_allocation_or_system_call(profiles, call):
-    totals = [*map(int, re.search(r"^totals: (.*)", profiles[call].read_text(), re.M)[1].split()), 0]
+    line = re.search(r"^totals: (.*)", profiles[call].read_text(), re.M)[1]
+    totals = [*map(int, line.split()), 0]  # Instructions, and system calls if there were any.
     print(call, totals[0] / MESSAGES)
     assert 20 < totals[0] / MESSAGES <= MOST_INSTRUCTIONS[call]
     # Once in many thousand messages, the engine looks for new connections.

@@ -54,7 +54,8 @@ int main(int argc, char** argv) {
     const double strided = Seconds(RoundTrip, 1, vector, steps) / 2;
     MPI_Type_free(&vector);
     if (rank != 0) continue;
-    printf("latency_%d_us %.4g\nbandwidth_%d_GB_s %.4g\n", bytes, latency * 1e6, bytes, bytes / each / 1e9);
+    printf("latency_%d_us %.4g\nbandwidth_%d_GB_s %.4g\n", bytes, latency * 1e6, bytes,
+           bytes / each / 1e9);
     if (bytes >= 8) printf("strided_%d_us %.4g\n", bytes, strided * 1e6);
   }
   return MPI_Finalize();

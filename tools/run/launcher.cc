@@ -187,7 +187,9 @@ class Launcher {
     last_tick_ = Clock::now();
     pmi_.LookForDeadlock();
     for (Agent& agent : agents_) {
-      if (!agent.ready || agent.running == 0 || (agent.silent += kTick) < peer_timeout_) continue;
+      if (!agent.ready || agent.running == 0) continue;
+      agent.silent += kTick;
+      if (agent.silent < peer_timeout_) continue;
       const int rank = agent.ranks.front().rank;
       Fail({1, absl::StrCat(pmi_.rank(rank).name, " is lost: its host has been silent for ",
                             peer_timeout_.count(), " s")},

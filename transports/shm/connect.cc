@@ -28,7 +28,7 @@ uint32_t RingBytes(const Job& job) {
                               256 << 10);
 }
 
-absl::Status MapSegment(Lane& lane, int fd, ring::Shape shape) {
+absl::Status MapSegment(const Job& job, Lane& lane, int fd, ring::Shape shape) {
   auto memory = platform::Mapping::Shared(fd);
   if (!memory.ok()) return memory.status();
   if (memory->size() < sizeof(Segment) + shape.footprint()) {
@@ -36,6 +36,9 @@ absl::Status MapSegment(Lane& lane, int fd, ring::Shape shape) {
   }
   lane.memory = *std::move(memory);
   lane.segment = reinterpret_cast<Segment*>(lane.memory.data());
+  // With few ranks memory matters less than the page faults of a ring's first lap.
+  for (size_t at = 0; job.ranks_on_node <= 4 && at < lane.memory.size(); at += 4096)
+    static_cast<void>(*reinterpret_cast<volatile char*>(lane.memory.data() + at));
   return absl::OkStatus();
 }
 
@@ -116,7 +119,8 @@ absl::Status ShmTransport::CreateSegment(ShmLink& link) {
   auto fd = platform::CreateSharedMemory(sizeof(Segment) + shape_.footprint());
   if (!fd.ok()) return fd.status();
   Lane lane{.remote_fence = address_.remote_fence != 0 && address.remote_fence != 0, .link = &link};
-  if (absl::Status status = MapSegment(lane, fd->get(), shape_); !status.ok()) return status;
+  if (absl::Status status = MapSegment(host_->job, lane, fd->get(), shape_); !status.ok())
+    return status;
   link.out = &lanes_.emplace_back(std::move(lane));
   link.socket_name = address.socket;
   link.unoffered = *std::move(fd);
@@ -207,7 +211,7 @@ bool ShmTransport::ReceiveOffer(Lane& lane) {
   ShmLink& link = LinkTo(offer.hello.from);
   const ring::Shape shape(offer.ring_bytes, false);
   const absl::Status mapped =
-      fd ? MapSegment(lane, fd.get(), shape)
+      fd ? MapSegment(host_->job, lane, fd.get(), shape)
          : absl::ResourceExhaustedError("no descriptor is free for its memory; raise ulimit -n");
   if (!mapped.ok()) {
     Break(link, mapped.message());

@@ -56,8 +56,9 @@ absl::Status UdaplTransport::BuildLink(UdaplLink& link) {
   if (link.lanes.empty()) return absl::NotFoundError("no adapter here is on a network of its node");
   auto region = link.lanes.front().adapter->Register(link.rings.memory.data(),
                                                      link.rings.memory.size(), Adapter::Use::kRing);
-  if (region.ok()) link.region = *std::move(region);
-  return region.status();
+  if (!region.ok()) return region.status();
+  link.region = *std::move(region);
+  return absl::OkStatus();
 }
 
 Link* UdaplTransport::Connect(int peer) {

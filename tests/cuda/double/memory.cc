@@ -60,8 +60,10 @@ Allocation& Back(CUdeviceptr at, size_t size, Origin origin, CUcontext context, 
     fd = memfd_create("device", MFD_CLOEXEC);
     Demand(size != 0 && ftruncate(fd, static_cast<off_t>(size)) == 0);
   }
-  if (origin == Origin::kManaged || GpuDirect())
-    mmap(reinterpret_cast<void*>(at), size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0);
+  if ((origin == Origin::kManaged || GpuDirect()) &&
+      mmap(reinterpret_cast<void*>(at), size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
+           0) == MAP_FAILED)
+    std::abort();
   Allocation& made = Enter(at, size, origin, context,
                            mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
   made.fd = fd;
