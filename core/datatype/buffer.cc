@@ -33,6 +33,7 @@ struct Mover {
     if (kKnownSize != 0) bytes = kKnownSize;
     const Buffer whole = buffer;
     std::byte* at = packed;
+#pragma GCC unroll 4
     for (; count > 0; --count, place += stride, at += bytes) {
       std::memcpy(kPacking ? at : whole.At(place), kPacking ? whole.At(place) : at, bytes);
     }

@@ -120,7 +120,8 @@ bool Engine::Idle(Idleness& idleness) {
 
   const Clock::time_point now = Clock::now();
   if (idleness.since == Clock::time_point()) idleness.since = now;
-  if (TendIfDue(now)) return true;
+  // A reply that comes promptly must not find this rank in a system call.
+  if (now - idleness.since >= kSpinFor && TendIfDue(now)) return true;
   if (now - idleness.since >= microseconds(job().settings.sleep_after_us) ||
       (job().crowded && idleness.polls > kCrowdedYields))
     return false;
