@@ -127,7 +127,8 @@ class FaultyTransport : public WithoutRails {
     const bool moved = platform::ReadProcess(
         world->processes[read.peer], transfer.remote.address + transfer.remote_offset + read.done,
         transfer.local + read.done, bytes);
-    if (moved && (read.done += bytes) < transfer.bytes) return false;
+    read.done += bytes;
+    if (moved && read.done < transfer.bytes) return false;
     host_->finished.push_back({transfer.cookie, moved});
     return true;
   }
