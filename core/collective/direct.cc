@@ -7,8 +7,8 @@ namespace ingot::collective {
   return engine.TrySendNow(to, envelope, Buffer::OfBytes(out, static_cast<int64_t>(bytes)));
 }
 
-void Direct::TradeSlowly(Direct direct, int to, const std::byte* out, int from, std::byte* in,
-                         size_t bytes) {
+Failure Direct::TradeSlowly(Direct direct, int to, const std::byte* out, int from, std::byte* in,
+                            size_t bytes) {
   // It lets the engine fail these requests if any member is lost, and is never resumed.
   struct Membership final : Task {
     explicit Membership(const Group& group) : group(group) { unfinished = INT_MAX; }
@@ -21,11 +21,13 @@ void Direct::TradeSlowly(Direct direct, int to, const std::byte* out, int from, 
   Request send{Buffer::OfBytes(out, length), direct.From(engine.job().rank), &membership};
   Request receive{Buffer::OfBytes(in, length), direct.From(from), &membership, from};
   if (from != kNone) engine.Receive(&receive);
-  if (to != kNone) engine.Send(to, &send);
+  if (to != kNone) engine.Send(to, &send, direct.failure_);
   engine.WaitUntil([&] { return send.done() && receive.done(); });
-  send.ThrowIfFailed();
-  receive.ThrowIfFailed();
+  const Failure failure = receive.failed() ? receive.failure : send.failure;
+  if (!Accelerator::kLinked || engine.has_losses()) ThrowIf(failure);
+  if (failure != Failure::kNone) return failure;
   Require(from == kNone || receive.total == bytes, MPI_ERR_TRUNCATE, kSizesDisagree);
+  return direct.failure_;
 }
 
 }  // namespace ingot::collective

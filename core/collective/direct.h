@@ -22,7 +22,7 @@ class Direct {
       direct.Trade(direct.Wrap(comm.rank + distance), nothing,
                    direct.Wrap(comm.rank + comm.size - distance), nothing, 0);
     }
-    return true;
+    return direct.Finish();
   }
 
   static bool Broadcast(Communicator& comm, std::byte* data, size_t bytes, int root) {
@@ -37,7 +37,7 @@ class Direct {
       if (place + child < comm.size)
         direct.Trade(direct.Wrap(comm.rank + child), data, kNone, nullptr, bytes);
     }
-    return true;
+    return direct.Finish();
   }
 
   static bool Allreduce(Communicator& comm, const std::byte* in, std::byte* out, int count,
@@ -49,7 +49,7 @@ class Direct {
       direct.Trade(comm.rank ^ bit, in, comm.rank ^ bit, arrival, bytes);
       (comm.rank & bit) != 0 ? kernel(arrival, in, out, count) : kernel(in, arrival, out, count);
     }
-    return true;
+    return direct.Finish();
   }
 
   // `bytes` is for each rank. More ranks would gain from sending all at once.
@@ -62,7 +62,7 @@ class Direct {
       direct.Trade(to, out + to * bytes, from, in + from * bytes, bytes);
     }
     CopyBytes(in + comm.rank * bytes, out + comm.rank * bytes, bytes);
-    return true;
+    return direct.Finish();
   }
 
  private:
@@ -90,8 +90,8 @@ class Direct {
   // Sends to one rank and receives from one.
   void Trade(int to, const std::byte* out, int from, std::byte* in, size_t bytes) {
     Engine& engine = comm_.engine;
-    if (to != kNone) {
-      to = comm_.group->JobRank(to);
+    if (to != kNone) to = comm_.group->JobRank(to);
+    if (to != kNone && !failed()) {
       const Envelope own = From(engine.job().rank);
       if (engine.TrySendLine(to, own, out, bytes) || SendLarger(engine, to, own, out, bytes))
         to = kNone;
@@ -104,19 +104,27 @@ class Direct {
       Require(got < 0 || std::cmp_equal(got, bytes), MPI_ERR_TRUNCATE, kSizesDisagree);
       if (got >= 0) return;
     }
-    if (to != kNone || from != kNone) TradeSlowly(*this, to, out, from, in, bytes);
+    if (to != kNone || from != kNone) failure_ = TradeSlowly(*this, to, out, from, in, bytes);
+  }
+
+  // Another rank's device has failed. As in a schedule, that is passed on in place of data.
+  bool failed() const { return Accelerator::kLinked && failure_ != Failure::kNone; }
+  bool Finish() const {
+    if (failed()) ThrowIf(failure_);
+    return true;
   }
 
   [[gnu::noinline]] static bool SendLarger(Engine& engine, int to, Envelope envelope,
                                            const std::byte* out, size_t bytes);
   // With ranks of the job. By value, so that the caller's can stay in registers.
-  [[gnu::noinline]] static void TradeSlowly(Direct direct, int to, const std::byte* out, int from,
-                                            std::byte* in, size_t bytes);
+  [[gnu::noinline]] static Failure TradeSlowly(Direct direct, int to, const std::byte* out,
+                                               int from, std::byte* in, size_t bytes);
 
   Communicator& comm_;
   Signature signature_;
   int number_;
   bool noted_ = false;
+  Failure failure_ = Failure::kNone;
 };
 
 }  // namespace ingot::collective
