@@ -41,6 +41,7 @@ BOOTS = {
             "send": f"{VERBS} INGOT_VERBS_ANNOUNCE=send {PAIR} {SUITE}",
             "striped": f"echo $({COUNTERS}); {VERBS} {PAIR} {LARGE} >/dev/null; echo $({COUNTERS})",
             "packets": f"echo $({COUNTERS}); {VERBS} {PAIR} {SMALL} >/dev/null; echo $({COUNTERS})",
+            "unaided": f"{VERBS} timeout 60 {PAIR} $troubles unaided",
             "bench": "$ingot bench --json --rsh $rsh -H node0,node1",
             "default": f"INGOT_REPORT=1 {ON} node0:2,node1:2 {COLLECTIVES}",
             "mixed": f"INGOT_REPORT=1 {ON} node0:2,node1:1,node2:1 {COLLECTIVES}",
@@ -181,3 +182,7 @@ def test_the_warning_can_be_silenced_but_a_demand_cannot(scene):
     assert scene("local", "hushed").stderr == ""
     demanded = scene("local", "demanded")
     assert demanded.returncode == 1 and "is down" in only_line(demanded)
+
+
+def test_a_large_put_needs_no_help_from_its_target(scene):
+    assert carriers(scene("roce", "unaided")) & {"verbs/rxe0", "verbs/rxe1"}

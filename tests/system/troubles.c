@@ -60,6 +60,24 @@ static void Stream(const char* stop) {
   }
 }
 
+/* Rank 1 watches its window with no MPI call, so only the transport can bring the last put. */
+static void PutUnaided(void) {
+  static int values[4096];
+  MPI_Win win;
+  MPI_Win_create(data, sizeof values, 1, MPI_INFO_NULL, WORLD, &win);
+  MPI_Win_lock_all(MPI_MODE_NOCHECK, win);
+  for (int round = 1; round <= 2; ++round) {
+    MPI_Barrier(WORLD);
+    values[4095] = round;
+    if (rank == 0 && round == 2) usleep(200000);
+    if (rank == 0) MPI_Put(values, 4096, MPI_INT, 1, 0, 4096, MPI_INT, win);
+    if (rank == 0) MPI_Win_flush_all(win);
+  }
+  while (rank == 1 && ((volatile int*)data)[4095] != 2) usleep(1000);
+  MPI_Win_unlock_all(win);
+  MPI_Win_free(&win);
+}
+
 int main(int argc, char** argv) {
   const char* role = argc > 1 ? argv[1] : "";
   const char* detail = argc > 2 ? argv[2] : "0";
@@ -69,6 +87,7 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(WORLD, &rank);
 #define ROLE(name) if (strcmp(role, name) == 0)
   ROLE("survive") Survive();
+  ROLE("unaided") PutUnaided();
   ROLE("stream") Stream(detail);
   ROLE("thread-deadlock") Receive(1 - rank);
   ROLE("deadlock") {
