@@ -159,14 +159,26 @@ concept IsLayer = requires { std::remove_reference_t<T>::kLayerOver; };
 // The largest record that ReserveLine has room for.
 inline constexpr size_t kLineRecord = 56;
 
-// A transport so fast that instructions count. Peek shows one peer's next record where it lies, and
-// Consume takes it. PublishLine also pushes. Peek and ReserveLine may give nothing for any reason.
+// A transport so fast that instructions count. Peek, TakeLines and HasLine may give nothing for any
+// reason.
 template <class T>
-concept Peeks = requires(T t, Link* link, Bytes record) {
-  { t.Peek(link) } -> std::same_as<Bytes>;
-  t.Consume(link, record);
-  t.PublishLine(link, t.ReserveLine(link), kLineRecord);
-};
+concept Peeks =
+    requires(T t, Link* link, Bytes record, bool (*deliver)(Link*, Bytes),
+             bool (*after_line)(Link*), bool (*take)(const std::byte*, size_t), bool (*more)()) {
+      // Shows one peer's next record where it lies, and Consume takes it.
+      { t.Peek(link) } -> std::same_as<Bytes>;
+      t.Consume(link, record);
+      // After each record of at most kLineRecord, this calls `after_line`, whose result is a hint
+      // like that of `deliver`. It may call TakeLines, which is as in ring::Reader.
+      { t.Poll(deliver, after_line) } -> std::same_as<bool>;
+      { t.TakeLines(link, take, more) } -> std::same_as<uint32_t>;
+
+      // A hint that this rank may soon send there.
+      t.ExpectReply(link);
+      // Whether ReserveLine may be called. PublishLine also pushes.
+      { t.HasLine(link) } -> std::same_as<bool>;
+      t.PublishLine(link, t.ReserveLine(link), kLineRecord);
+    };
 
 // What is left of a channel. The records of each direction are numbered from 0.
 struct Remains {

@@ -24,6 +24,12 @@ class List {
     last_ = element;
   }
 
+  // Null stands for the end.
+  void RemoveBefore(T* element) {
+    first_ = element;
+    (element != nullptr ? LinksOf(*element).previous : last_) = nullptr;
+  }
+
   void Remove(T* element) {
     const auto [previous, next] = LinksOf(*element);
     (previous != nullptr ? LinksOf(*previous).next : first_) = next;

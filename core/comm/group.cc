@@ -14,6 +14,7 @@ Group::Group(std::vector<int> job_ranks, int own)
   if (std::ranges::adjacent_find(job_ranks, [&](int a, int b) { return b - a != stride_; }) !=
       job_ranks.end()) {
     table_ = std::move(job_ranks);
+    stride_ = 0;
   }
 }
 

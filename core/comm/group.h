@@ -23,7 +23,11 @@ class Group : public Object {
   int rank() const { return rank_; }
   int own_job_rank() const { return own_; }
 
-  int JobRank(int rank) const { return table_.empty() ? first_ + rank * stride_ : table_[rank]; }
+  int JobRank(int rank) const {
+    if (stride_ == 1) [[likely]]
+      return first_ + rank;
+    return stride_ != 0 ? first_ + rank * stride_ : table_[rank];
+  }
   std::vector<int> JobRanks() const;
   // The inverse of JobRank, or MPI_UNDEFINED.
   int Find(int job_rank) const;
@@ -44,7 +48,7 @@ class Group : public Object {
  private:
   int size_;
   int first_ = 0;
-  int stride_ = 1;
+  int stride_ = 1;  // 0 with a table.
   int own_;
   int rank_ = MPI_UNDEFINED;
   std::vector<int> table_;  // Empty if the ranks are evenly spaced.

@@ -51,15 +51,50 @@ namespace ingot {
 
 void Engine::Deliver(int rank, Bytes record) { Dispatch(PeerFor(rank), record); }
 
+// Dispatch in few instructions, for a burst of small messages that meet their receives in order.
+template <class T>
+[[gnu::noinline]] bool Engine::ReceiveLines(T& transport, Link* link) {
+  Peer& peer = *peers_[link->peer];
+  Request* receive = posted_.Oldest();
+  if (receive == nullptr || peer.filling != nullptr || peer.storing != nullptr) return true;
+  uint64_t total = 0;
+  const auto take = [&](const std::byte* record, size_t length) __attribute__((always_inline)) {
+    const auto& header = *reinterpret_cast<const EagerRecord*>(record);
+    const size_t bytes = length - sizeof header;
+    if (header.kind != Kind::kEager || header.total != bytes ||
+        static_cast<int64_t>(bytes) > receive->line_room || header.envelope != receive->envelope)
+        [[unlikely]] {
+      return false;
+    }
+    receive->total = bytes;
+    CopyFew(receive->buffer.address, record + sizeof header, bytes);
+    receive->stage = Request::Stage::kDone;
+    receive = RequestList::After(receive);
+    total += bytes;
+    return true;
+  };
+  const uint32_t count = transport.TakeLines(link, take, [&] { return receive != nullptr; });
+  posted_.RemoveBefore(receive);
+  received_ += count;
+  Charge(peer, total, count);
+  return receive != nullptr;
+}
+
 [[gnu::flatten]] bool Engine::PollTransports() {
   bool happened = false;
   network_.transports.Each(network_.open_routes, [&](auto& transport, Route route) {
-    happened |= transport.Poll([&](Link* link, Bytes record) {
+    const auto deliver = [&](Link* link, Bytes record) {
       Peer* peer = peers_[link->peer].get();
       if (peer == nullptr) [[unlikely]]
         peer = &NewPeer(link->peer, route);
       return Dispatch(*peer, record);
-    });
+    };
+    if constexpr (Peeks<decltype(transport)>) {
+      happened |=
+          transport.Poll(deliver, [&](Link* link) { return ReceiveLines(transport, link); });
+    } else {
+      happened |= transport.Poll(deliver);
+    }
   });
   return happened;
 }

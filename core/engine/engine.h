@@ -81,9 +81,9 @@ class Engine {
         peer->route, [&](auto& transport) __attribute__((always_inline)) {
           if constexpr (Peeks<decltype(transport)>) {
             Link* link = peer->link;
-            std::byte* record = transport.ReserveLine(link);
-            if (record == nullptr) [[unlikely]]
+            if (!transport.HasLine(link)) [[unlikely]]
               return false;
+            std::byte* record = transport.ReserveLine(link);
             peer->allowance -= static_cast<int64_t>(bytes) + kMessageOverhead;
             peer->messages += 1;
             peer->bytes += bytes;
@@ -107,9 +107,10 @@ class Engine {
   }
 
   bool AllIsExpected() const { return unexpected_.empty(); }
-  // Receive, for when that is so.
-  void Post(Request* receive) {
+  // Receive, for when that is so, and the buffer is `bytes` at its address on the host.
+  void Post(Request* receive, size_t bytes) {
     receive->Reset();
+    receive->line_room = static_cast<int8_t>(std::min(bytes, kLineRecord));
     posted_.Add(receive);
   }
 
@@ -130,6 +131,7 @@ class Engine {
             for (int tries = kPeeks; (record = transport.Peek(peer->link)).empty();) {
               if (--tries == 0) return -1;
             }
+            transport.ExpectReply(peer->link);
             const auto& header = *reinterpret_cast<const EagerRecord*>(record.data());
             const size_t bytes = record.size() - sizeof header;
             if (bytes > room || header.kind != Kind::kEager || header.total != bytes ||
@@ -299,12 +301,14 @@ class Engine {
   bool Dispatch(Peer& peer, Bytes record);
   void Handle(Peer& peer, Bytes record);
   bool OnEager(Peer& peer, Bytes record);
+  template <class T>
+  bool ReceiveLines(T& transport, Link* link);
   void OnMore(Peer& peer, Bytes payload);
   void Fill(Peer& peer, Request* receive, Bytes payload);
   void KeepEager(Peer& peer, Bytes record);
   void Keep(Message::Owner message);
-  [[gnu::always_inline]] void Charge(Peer& peer, uint64_t bytes) {
-    peer.until_grant -= static_cast<int64_t>(bytes) + kMessageOverhead;
+  [[gnu::always_inline]] void Charge(Peer& peer, uint64_t bytes, int64_t messages = 1) {
+    peer.until_grant -= static_cast<int64_t>(bytes) + messages * kMessageOverhead;
     if (peer.until_grant <= 0 && !peer.starved) [[unlikely]]
       GrantIfPossible(peer);
   }

@@ -34,6 +34,11 @@ class PostedReceives {
     return first;
   }
 
+  // For a run of messages that the oldest receives select in turn. Oldest may give null for any
+  // reason, and RequestList::After gives the next.
+  Request* Oldest() const { return index_.empty() ? recent_.first() : nullptr; }
+  void RemoveBefore(Request* receive) { recent_.RemoveBefore(receive); }
+
   void Remove(Request* receive);
   std::vector<Request*> All() const;
   bool empty() const { return recent_.empty() && index_.empty(); }

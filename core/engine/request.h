@@ -37,6 +37,7 @@ struct Request {
   // Forgets how it last ended.
   void Reset() {
     cancelled = false;
+    line_room = -1;
     failure = Failure::kNone;
   }
   bool failed() const { return failure != Failure::kNone; }
@@ -54,8 +55,10 @@ struct Request {
       kAnyone;  // The rank of the job that a receive waits for. It plays no part in matching.
   bool synchronous = false;
 
-  bool cancelled = false;
+  // If it has no owner, so many bytes can be copied straight to the buffer's address. Else -1.
+  int8_t line_room = -1;
   Stage stage = Stage::kDone;
+  bool cancelled = false;
   Failure failure = Failure::kNone;
   uint64_t total;   // The size of the message.
   uint64_t moved;   // Of an eager message.

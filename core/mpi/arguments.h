@@ -109,7 +109,9 @@ extern Communicator* predefined_communicators[2];
 inline Communicator* FindComm(MPI_Comm handle) {
   const uintptr_t index =
       reinterpret_cast<uintptr_t>(handle) - reinterpret_cast<uintptr_t>(MPI_COMM_WORLD);
-  return index < 2 ? predefined_communicators[index] : Pointee<Communicator>(handle);
+  if (index < 2) [[likely]]
+    return predefined_communicators[index];
+  return Pointee<Communicator>(handle);
 }
 
 [[noreturn]] void FailComm(MPI_Comm handle, const char* name);

@@ -38,13 +38,15 @@ struct Call {
   bool Accept(const void* buf, int count, MPI_Datatype datatype, int rank, int tag,
               MPI_Comm handle) {
     index = reinterpret_cast<uintptr_t>(datatype) - kFirstTypeHandle;
-    if (index >= std::size(sizes) || sizes[index] == 0 || (count | tag) < 0 ||
-        (IsPredefined(buf) && count != 0))
+    if (index >= std::size(sizes) || sizes[index] == 0 || (count | tag) < 0) [[unlikely]]
       return false;
+    if (IsPredefined(buf)) [[unlikely]] {
+      if (count != 0) return false;
+    }
     bytes = size_t{sizes[index]} * static_cast<unsigned>(count);
     comm = FindComm(handle);
     if (comm == nullptr ||
-        static_cast<unsigned>(rank) >= static_cast<unsigned>(comm->remote->size()))
+        static_cast<unsigned>(rank) >= static_cast<unsigned>(comm->remote->size())) [[unlikely]]
       return false;
     peer = comm->remote->JobRank(rank);
     return !Accelerator::kLinked || count == 0 || Accelerator::KindOf(buf) == MemoryKind::kHost;
@@ -85,7 +87,7 @@ inline bool Irecv(void* buf, int count, MPI_Datatype datatype, int source, int t
                   MPI_Request* request) {
   Call call;
   if (request == nullptr || !call.Accept(buf, count, datatype, source, tag, comm) ||
-      UserRequest::spare == nullptr || !call.comm->engine.AllIsExpected())
+      UserRequest::spare == nullptr || !call.comm->engine.AllIsExpected()) [[unlikely]]
     return false;
   UserRequest* own = UserRequest::New(call.comm);
   own->receiving = true;
@@ -93,7 +95,7 @@ inline bool Irecv(void* buf, int count, MPI_Datatype datatype, int source, int t
   receive.buffer = {static_cast<std::byte*>(buf), count, predefined_types[call.index]};
   receive.envelope = {call.comm->context, source, tag};
   receive.from = call.peer;
-  call.comm->engine.Post(&receive);
+  call.comm->engine.Post(&receive, call.bytes);
   *request = own->handle();
   return true;
 }

@@ -48,12 +48,17 @@ using Handles = std::span<MPI_Request>;
   return request == nullptr || request->done();
 }
 
-[[gnu::always_inline]] inline void Recycle(UserRequest& request) {
-  if (&request == &UserRequest::sent) return;
+[[gnu::always_inline]] inline void RecyclePlain(UserRequest& request) {
   request.tag = Species::kFreed;
   request.comm = {};
-  request.type = {};
+  if (request.type) [[unlikely]]
+    request.type = {};
   request.next_spare = std::exchange(UserRequest::spare, &request);
+}
+
+[[gnu::always_inline]] inline void Recycle(UserRequest& request) {
+  if (&request == &UserRequest::sent) return;
+  RecyclePlain(request);
   if (request.operation == nullptr) return;
   request.persistent = false;
   request.active = true;
@@ -163,9 +168,11 @@ Handles AfterPlainOnes(Handles handles) {
     auto* request = Pointee<UserRequest>(handles[i]);
     if (request == nullptr || request->operation != nullptr) break;
     const Request& message = request->message;
-    if (!message.done()) AwaitPlain(message);
-    if (message.failed() || (request->receiving && message.truncated())) break;
-    Recycle(*request);
+    if (!message.done()) [[unlikely]]
+      AwaitPlain(message);
+    if (message.failed() || (request->receiving && message.truncated())) [[unlikely]]
+      break;
+    RecyclePlain(*request);
   }
   return handles.subspan(i);
 }

@@ -15,6 +15,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 namespace ingot::ring {
 
@@ -81,6 +82,33 @@ struct Extent {
   size_t bytes;
 };
 
+// Reserve and Publish in a few instructions, for records that each fit in one line.
+class LineRun {
+ public:
+  LineRun() = default;
+  LineRun(std::byte* first, uint32_t lines, uint16_t mark)
+      : next_(first),
+        end_(first + size_t{lines} * kLine),
+        header_(std::bit_cast<uint64_t>(Header{0, 0, mark})) {}
+
+  uint32_t lines() const { return static_cast<size_t>(end_ - next_) / kLine; }
+  bool empty() const { return next_ == end_; }
+
+  // Not for an empty run.
+  std::byte* Reserve() const { return next_ + kWord; }
+  void Publish(std::byte* reserved, size_t payload) {
+    constexpr auto kPerByte = std::bit_cast<uint64_t>(Header{0, 1, 0});
+    next_ = reserved - kWord + kLine;
+    // Orders the payload before the mark, for the acquiring load in Reader::Peek.
+    WordAt(reserved - kWord).store(header_ + payload * kPerByte, std::memory_order_release);
+  }
+
+ private:
+  std::byte* next_ = nullptr;
+  std::byte* end_ = nullptr;
+  uint64_t header_ = 0;
+};
+
 class Writer {
  public:
   Writer() = default;  // Has no room, ever.
@@ -117,14 +145,16 @@ class Writer {
     return extent;
   }
 
-  // The same two for a payload that fits in one line, where there is no trailing mark.
-  std::byte* ReserveLine() {
-    return head_ - credited_ < shape_.lines() ? image_ + shape_.OffsetOf(head_) + kWord : nullptr;
+  // Lends the free lines of this lap, where there is no trailing mark. Nothing else may be called
+  // until TakeBack, which leaves the run empty.
+  LineRun Lend() {
+    const uint32_t lap_left = shape_.lines() - shape_.OffsetOf(head_) / kLine;
+    const uint32_t lines = std::min(lap_left, shape_.lines() - (head_ - credited_));
+    const LineRun run(image_ + shape_.OffsetOf(head_), lines, shape_.MarkOf(head_));
+    head_ += lines;
+    return run;
   }
-  void PublishLine(std::byte* reserved, size_t payload) {
-    const Header header{0, static_cast<uint16_t>(payload), shape_.MarkOf(head_++)};
-    WordAt(reserved - kWord).store(std::bit_cast<uint64_t>(header), std::memory_order_release);
-  }
+  void TakeBack(LineRun& run) { head_ -= std::exchange(run, {}).lines(); }
 
   // Takes the reader's count of consumed lines. A stale or impossible count is ignored.
   void Credit(Position consumed) {
@@ -187,9 +217,25 @@ class Reader {
     return Arrival::kRecord;
   }
 
-  // Starts to fetch the lines from `first` to `last` past the next record's.
-  void Prefetch(uint32_t first, uint32_t last) const {
-    for (uint32_t i = first; i <= last; ++i) __builtin_prefetch(ring_ + shape_.OffsetOf(tail_ + i));
+  // Peek and Consume for a run of records that each fit in one line, where there is no trailing
+  // mark. It ends before the first that `take(payload, length)` declines, once `more()` is false,
+  // or sooner. Returns how many were taken.
+  template <class Take, class More>
+  [[gnu::always_inline]] uint32_t TakeLines(Take take, More more) {
+    // Within one lap the mark is the same, and the lines are consecutive.
+    const uint16_t mark = shape_.MarkOf(tail_);
+    std::byte* const begin = ring_ + shape_.OffsetOf(tail_);
+    std::byte* const end = ring_ + size_t{shape_.lines()} * kLine;
+    std::byte* line = begin;
+    for (; line != end && more(); line += kLine) {
+      // Pairs with the releasing store in Writer::Publish.
+      const auto header = std::bit_cast<Header>(WordAt(line).load(std::memory_order_acquire));
+      if (header.mark != mark || header.length > kLine - kWord) break;
+      if (!take(line + kWord, size_t{header.length})) break;
+    }
+    const auto count = static_cast<uint32_t>((line - begin) / kLine);
+    tail_ += count;
+    return count;
   }
 
   // Gives up the record that Peek returned.

@@ -136,6 +136,47 @@ TEST_P(RingTest, ReplayResumesFromTheReadersCount) {
 
 INSTANTIATE_TEST_SUITE_P(Marks, RingTest, testing::Bool());
 
+TEST(SharedRing, RunsOfLinesMixWithLongerRecordsOverManyLaps) {
+  const Shape shape(Shape::kSmallest, false);
+  Memory memory(shape);
+  Writer writer(memory.data(), shape);
+  Reader reader(memory.data(), shape);
+  LineRun run;
+  std::mt19937 random(3);
+  uint32_t sent = 0;
+  uint32_t received = 0;
+  uint32_t in_runs = 0;
+  for (int round = 0; round < 2000; ++round) {
+    for (uint32_t left = random() % 100; left > 0; --left, ++sent) {
+      const size_t length = random() % (random() % 8 == 0 ? 300 : kLine - kWord + 1);
+      if (length <= kLine - kWord && !run.empty()) {
+        Fill(run.Reserve(), sent, length);
+        run.Publish(run.Reserve(), length);
+        continue;
+      }
+      writer.TakeBack(run);
+      writer.Credit(reader.TakeCredit());
+      if (writer.Reserve(length) == nullptr) break;
+      Fill(writer.Reserve(length), sent, length);
+      writer.Publish(length);
+      run = writer.Lend();
+    }
+    for (Record record; reader.Peek(&record) == Arrival::kRecord && random() % 16 != 0;) {
+      ASSERT_TRUE(Holds(record, received++));
+      reader.Consume(record);
+      const auto take = [&](const std::byte* payload, size_t length) {
+        if (random() % 32 == 0) return false;
+        EXPECT_TRUE(Holds({payload, static_cast<uint32_t>(length)}, received++));
+        return true;
+      };
+      in_runs += reader.TakeLines(take, [&] { return random() % 32 != 0; });
+    }
+    ASSERT_LE(received, sent);
+  }
+  EXPECT_GE(received + shape.lines(), sent);
+  EXPECT_GT(in_runs, received / 2);
+}
+
 TEST(SharedRing, TwoThreadsSeeEveryByteInOrder) {
   constexpr uint32_t kRecords = 100000;
   const Shape shape(Shape::kSmallest, false);

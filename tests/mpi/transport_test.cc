@@ -132,6 +132,50 @@ TEST(Transport, FullRingsAndSpentAllowancesLoseNothing) {
   MPI_Waitall(messages, sends.data(), MPI_STATUSES_IGNORE);
 }
 
+// Most messages are small and meet their receives in order. The others must end such a run cleanly.
+TEST(Transport, BurstsSurviveEveryKindOfInterruption) {
+  constexpr int kWindow = 48;
+  enum Oddity : uint8_t { kLarge, kTruncated, kAnyTag, kAnySource, kEarly, kOdds = 30 };
+  const ErrorsReturn errors;
+  std::mt19937 random(5);
+  for (int round = 0; round < (light ? 10 : 300); ++round) {
+    std::vector<size_t> sizes;
+    std::vector<Guarded> in;
+    std::vector<int> order;
+    MPI_Request requests[kWindow];
+    in.reserve(kWindow);
+    size_t before = kAnyTag;
+    for (int i = 0; i < kWindow; ++i) {
+      const auto oddity = random() % kOdds;
+      const size_t size =
+          sizes.emplace_back(oddity == kLarge ? 33 + random() % 200 : random() % 33);
+      Guarded& room = in.emplace_back(oddity == kTruncated ? size / 2 : size + random() % 300, i);
+      MPI_Irecv(room.data(), room.size(), MPI_BYTE,
+                oddity == kAnySource ? MPI_ANY_SOURCE : Previous(),
+                oddity == kAnyTag ? MPI_ANY_TAG : i, MPI_COMM_WORLD, &requests[i]);
+      order.push_back(i);
+      // It overtakes the one before, unless that one's receive would take it.
+      if (oddity == kEarly && before > kEarly) std::swap(order[i - 1], order[i]);
+      before = oddity;
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (const int i : order) {
+      Guarded out(sizes[i]);
+      Fill(out.bytes(), round + i);
+      MPI_Send(out.data(), out.size(), MPI_BYTE, Next(), i, MPI_COMM_WORLD);
+    }
+    for (int i = 0; i < kWindow; ++i) {
+      const size_t fits = std::min<size_t>(sizes[i], in[i].size());
+      MPI_Status status;
+      ASSERT_EQ(MPI_Wait(&requests[i], &status), fits < sizes[i] ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
+      ASSERT_EQ(status.MPI_SOURCE, Previous());
+      ASSERT_EQ(status.MPI_TAG, i);
+      ASSERT_EQ(CountOf(status), fits);
+      ASSERT_TRUE(in[i].HoldsOnly(fits, round + i));
+    }
+  }
+}
+
 TEST(Transport, WildcardsKeepEachSendersOrder) {
   const int messages = light ? 300 : 20000;
   if (RankIn() != 0) {

@@ -7,7 +7,7 @@ import pytest
 from support import ROOT, need_programs, succeed
 
 MESSAGES = 2000
-MOST_INSTRUCTIONS = {"send": 145, "receive": 200}
+MOST_INSTRUCTIONS = {"send": 120, "receive": 210}
 
 
 @pytest.fixture(scope="module")

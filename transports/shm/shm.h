@@ -31,6 +31,7 @@ struct Lane {
 };
 
 struct ShmLink : Link {
+  ring::LineRun run;  // On loan from the writer, except from Reserve to Publish.
   ring::Writer writer;
   ring::Reader reader;
   Lane* out = nullptr;
@@ -60,6 +61,7 @@ class ShmTransport : public WithoutRails {
   }
 
   std::byte* Reserve(Link* link, size_t bytes) {
+    Own(link).writer.TakeBack(Own(link).run);
     std::byte* room = Own(link).writer.Reserve(bytes);
     return room != nullptr ? room : ReserveWithCredit(Own(link), bytes);
   }
@@ -72,11 +74,14 @@ class ShmTransport : public WithoutRails {
     const uint32_t lines = std::min(writer.head() - before, kMostLinesTaken);
     for (uint32_t i = 0; i < lines; ++i)
       TakeLine(writer, (lines > kLinesAhead ? 1 : kLinesAhead) + i);
+    Own(link).run = writer.Lend();
   }
-  static std::byte* ReserveLine(Link* link) { return Own(link).writer.ReserveLine(); }
+  static bool HasLine(Link* link) { return !Own(link).run.empty(); }
+  static std::byte* ReserveLine(Link* link) { return Own(link).run.Reserve(); }
   static void PublishLine(Link* link, std::byte* reserved, size_t bytes) {
-    Own(link).writer.PublishLine(reserved, bytes);
-    TakeLine(Own(link).writer, kLinesAhead);
+    Own(link).run.Publish(reserved, bytes);
+    // The receiver's processor fetches past the line that it polls, and stores miss one at a time.
+    platform::PrefetchToWrite(reserved + kLinesInBurst * ring::kLine);
     Push(link);
   }
   static void Push(Link* link) {
@@ -86,7 +91,11 @@ class ShmTransport : public WithoutRails {
 
   template <class Deliver>
   bool Poll(Deliver&& deliver) {
-    return incoming_.Poll([&](ShmLink& link) { return Drain(link, deliver); });
+    return Poll(deliver, [](Link*) { return true; });
+  }
+  template <class Deliver, class AfterLine>
+  bool Poll(Deliver&& deliver, AfterLine after_line) {
+    return incoming_.Poll([&](ShmLink& link) { return Drain(link, deliver, after_line); });
   }
   static Bytes Peek(Link* link) {
     ring::Record record;
@@ -95,13 +104,19 @@ class ShmTransport : public WithoutRails {
     return {record.payload, record.length};
   }
   static void Consume(Link* link, Bytes record) {
-    ShmLink& own = Own(link);
-    own.reader.Consume({.length = static_cast<uint32_t>(record.size())});
-    if (own.reader.OwesCredit()) [[unlikely]] {
-      // Orders the reads of the records before their reuse; pairs with ReserveWithCredit.
-      own.in->segment->credit.store(own.reader.TakeCredit(), std::memory_order_release);
-      WakeIfAsleep(*own.in, own.in->segment->sender_sleeps);
-    }
+    Own(link).reader.Consume({.length = static_cast<uint32_t>(record.size())});
+    CreditIfOwed(Own(link));
+  }
+  template <class Take, class More>
+  [[gnu::always_inline]] static uint32_t TakeLines(Link* link, Take take, More more) {
+    const uint32_t count = Own(link).reader.TakeLines(take, more);
+    CreditIfOwed(Own(link));
+    return count;
+  }
+  // The peer polls the line that a reply would go in, so it takes as long to get as a record takes
+  // to come. Asking for it now overlaps that with all that happens before the reply is written.
+  static void ExpectReply(Link* link) {
+    if (HasLine(link)) platform::PrefetchToWrite(ReserveLine(link));
   }
   bool Tend();
   void Arm(Wakeups& wakeups);
@@ -123,8 +138,8 @@ class ShmTransport : public WithoutRails {
   // Keeps one busy sender from starving the others.
   static constexpr int kRecordsPerPoll = 64;
   static constexpr uint32_t kLinesAhead = 48;
+  static constexpr size_t kLinesInBurst = 4;
   static constexpr uint32_t kMostLinesTaken = 132;
-  static constexpr uint32_t kLinesBehind = 4;
 
   static ShmLink& Own(Link* link) { return *static_cast<ShmLink*>(link); }
 
@@ -134,7 +149,7 @@ class ShmTransport : public WithoutRails {
 
   static void WakeIfAsleep(Lane& lane, std::atomic<uint32_t>& sleeps) {
     // Orders the record or credit before the look at the flag; pairs with the fence in Arm.
-    if (lane.remote_fence) {
+    if (lane.remote_fence) [[likely]] {
       std::atomic_signal_fence(std::memory_order_seq_cst);
     } else {
       std::atomic_thread_fence(std::memory_order_seq_cst);
@@ -144,8 +159,16 @@ class ShmTransport : public WithoutRails {
   }
   static void Wake(Lane& lane, std::atomic<uint32_t>& sleeps);
 
-  template <class Deliver>
-  bool Drain(ShmLink& link, Deliver& deliver) {
+  static void CreditIfOwed(ShmLink& link) {
+    if (!link.reader.OwesCredit()) [[likely]]
+      return;
+    // Orders the reads of the records before their reuse; pairs with ReserveWithCredit.
+    link.in->segment->credit.store(link.reader.TakeCredit(), std::memory_order_release);
+    WakeIfAsleep(*link.in, link.in->segment->sender_sleeps);
+  }
+
+  template <class Deliver, class AfterLine>
+  bool Drain(ShmLink& link, Deliver& deliver, AfterLine& after_line) {
     int count = 0;
     bool hungry = true;
     for (ring::Record record; hungry && count < kRecordsPerPoll; ++count) {
@@ -155,10 +178,11 @@ class ShmTransport : public WithoutRails {
         Break(link, "it sent a malformed record");
         break;
       }
-      // Two records in a row suggest a burst, whose lines can be fetched side by side.
-      if (count != 0) link.reader.Prefetch(count == 1 ? 1 : kLinesBehind, kLinesBehind);
+
       hungry = deliver(&link, Bytes(record.payload, record.length));
       Consume(&link, Bytes(record.payload, record.length));
+      if (hungry && record.length <= kLineRecord) hungry = after_line(&link);
+      if (!hungry) ExpectReply(&link);
     }
     return count != 0;
   }
