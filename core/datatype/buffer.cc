@@ -12,6 +12,7 @@ namespace {
 // Moves runs between a buffer and packed bytes, in the direction that `kPacking` says.
 template <bool kPacking>
 struct Mover {
+  static constexpr uint64_t kRunsAhead = 256;
   void operator()(int64_t place, int64_t bytes, int64_t count, int64_t stride) {
     switch (bytes) {
       case 1:
@@ -33,10 +34,19 @@ struct Mover {
     if (kKnownSize != 0) bytes = kKnownSize;
     const Buffer whole = buffer;
     std::byte* at = packed;
-#pragma GCC unroll 4
-    for (; count > 0; --count, place += stride, at += bytes) {
+    const auto move_one = [&] {
       std::memcpy(kPacking ? at : whole.At(place), kPacking ? whole.At(place) : at, bytes);
+      place += stride;
+      at += bytes;
+    };
+    // The processor's own prefetching stops at each page.
+    const auto ahead = static_cast<uint64_t>(stride) * kRunsAhead;
+    for (; kKnownSize != 0 && count >= 4; count -= 4) {
+      __builtin_prefetch(whole.At(static_cast<int64_t>(place + ahead)));
+#pragma GCC unroll 4
+      for (int i = 0; i < 4; ++i) move_one();
     }
+    for (; count > 0; --count) move_one();
     packed = at;
   }
 
