@@ -82,9 +82,24 @@ inline std::optional<std::vector<std::string>> SplitFields(absl::string_view joi
   }
 }
 
+// Above 2 KiB glibc copies with a string instruction. Between cores that only pays from about 6
+// KiB.
+[[gnu::noinline]] inline void CopyMany(std::byte* to, const std::byte* from, size_t bytes) {
+  constexpr size_t kPiece = 2048;
+  while (bytes > kPiece && bytes <= 3 * kPiece) {
+    size_t piece = kPiece;
+    asm("" : "+r"(piece));  // Given a constant, GCC would use that instruction itself.
+    std::memcpy(to, from, piece);
+    to += piece;
+    from += piece;
+    bytes -= piece;
+  }
+  std::memcpy(to, from, bytes);
+}
+
 // memcpy, without the call for the sizes that most small messages have. Null is fine for 0 bytes.
 [[gnu::always_inline]] inline void CopyBytes(std::byte* to, const std::byte* from, size_t bytes) {
-  bytes <= 32 ? CopyFew(to, from, bytes) : void(std::memcpy(to, from, bytes));
+  bytes <= 32 ? CopyFew(to, from, bytes) : CopyMany(to, from, bytes);
 }
 
 }  // namespace ingot
