@@ -62,13 +62,13 @@ template <class T>
     const auto& header = *reinterpret_cast<const EagerRecord*>(record);
     const size_t bytes = length - sizeof header;
     if (header.kind != Kind::kEager || header.total != bytes ||
-        static_cast<int64_t>(bytes) > receive->line_room || header.envelope != receive->envelope)
-        [[unlikely]] {
+        static_cast<int64_t>(bytes) > receive->plain_room ||
+        std::memcmp(&header.envelope, &receive->envelope, sizeof(Envelope)) != 0) [[unlikely]] {
       return false;
     }
     receive->total = bytes;
     CopyFew(receive->buffer.address, record + sizeof header, bytes);
-    receive->stage = Request::Stage::kDone;
+    receive->stage = Request::Stage::kFitted;
     receive = RequestList::After(receive);
     total += bytes;
     return true;

@@ -106,11 +106,13 @@ class Engine {
     Receive(receive, unexpected_.Remove(message));
   }
 
-  bool AllIsExpected() const { return unexpected_.empty(); }
-  // Receive, for when that is so, and the buffer is `bytes` at its address on the host.
+  // False, too, while a message is claimed.
+  bool AllIsExpected() const { return unexpected_bytes_ == 0; }
+  // Receive, for when that is so, there is no owner, and the buffer is `bytes` at its address on
+  // the host.
   void Post(Request* receive, size_t bytes) {
     receive->Reset();
-    receive->line_room = static_cast<int8_t>(std::min(bytes, kLineRecord));
+    receive->plain_room = static_cast<int64_t>(bytes);
     posted_.Add(receive);
   }
 

@@ -28,16 +28,18 @@ class Task {
 
 // The caller fills the first group of fields, and keeps the request in place until it is done.
 struct Request {
-  enum class Stage : uint8_t { kPosted, kIndexed, kQueued, kOffered, kMoving, kDone };
+  // kFitted is done too: a receive that came by Engine::Post has its whole message, with no
+  // failure.
+  enum class Stage : uint8_t { kPosted, kIndexed, kQueued, kOffered, kMoving, kDone, kFitted };
 
   static constexpr int kAnyone = -1;
   static constexpr int kNobody = -2;  // For a receive that waits in the background for good.
 
-  bool done() const { return stage == Stage::kDone; }
+  bool done() const { return stage >= Stage::kDone; }
   // Forgets how it last ended.
   void Reset() {
     cancelled = false;
-    line_room = -1;
+    plain_room = -1;
     failure = Failure::kNone;
   }
   bool failed() const { return failure != Failure::kNone; }
@@ -55,14 +57,13 @@ struct Request {
       kAnyone;  // The rank of the job that a receive waits for. It plays no part in matching.
   bool synchronous = false;
 
-  // If it has no owner, so many bytes can be copied straight to the buffer's address. Else -1.
-  int8_t line_room = -1;
   Stage stage = Stage::kDone;
   bool cancelled = false;
   Failure failure = Failure::kNone;
-  uint64_t total;   // The size of the message.
-  uint64_t moved;   // Of an eager message.
-  uint64_t number;  // Its order while it is indexed; later the id of its rendezvous.
+  int64_t plain_room = -1;  // The buffer's size, if it came by Engine::Post.
+  uint64_t total;           // The size of the message.
+  uint64_t moved;           // Of an eager message.
+  uint64_t number;          // Its order while it is indexed; later the id of its rendezvous.
   Peer* peer;
   ListLinks<Request> links;
 };

@@ -48,17 +48,17 @@ using Handles = std::span<MPI_Request>;
   return request == nullptr || request->done();
 }
 
-[[gnu::always_inline]] inline void RecyclePlain(UserRequest& request) {
+// For one that holds no type.
+[[gnu::always_inline]] inline void Shelve(UserRequest& request) {
   request.tag = Species::kFreed;
   request.comm = {};
-  if (request.type) [[unlikely]]
-    request.type = {};
   request.next_spare = std::exchange(UserRequest::spare, &request);
 }
 
 [[gnu::always_inline]] inline void Recycle(UserRequest& request) {
   if (&request == &UserRequest::sent) return;
-  RecyclePlain(request);
+  request.type = {};
+  Shelve(request);
   if (request.operation == nullptr) return;
   request.persistent = false;
   request.active = true;
@@ -166,13 +166,15 @@ Handles AfterPlainOnes(Handles handles) {
   for (; i < handles.size(); handles[i++] = MPI_REQUEST_NULL) {
     if (handles[i] == UserRequest::sent.handle()) continue;
     auto* request = Pointee<UserRequest>(handles[i]);
-    if (request == nullptr || request->operation != nullptr) break;
+    if (request == nullptr) break;
     const Request& message = request->message;
-    if (!message.done()) [[unlikely]]
-      AwaitPlain(message);
-    if (message.failed() || (request->receiving && message.truncated())) [[unlikely]]
-      break;
-    RecyclePlain(*request);
+    if (message.stage != Request::Stage::kFitted) [[unlikely]] {
+      if (request->operation != nullptr) break;
+      if (!message.done()) AwaitPlain(message);
+      if (message.failed() || (request->receiving && message.truncated())) break;
+      request->type = {};
+    }
+    Shelve(*request);
   }
   return handles.subspan(i);
 }
@@ -260,8 +262,9 @@ void Request_get_status(MPI_Request request, int* flag, MPI_Status* status) {
 INGOT_EXPORT(Request_get_status, 3);
 
 [[gnu::flatten]] void Waitall(int count, MPI_Request requests[], MPI_Status* statuses) {
-  const Handles handles = HandlesOf(requests, count);
-  All(Mode::kWait, statuses == MPI_STATUSES_IGNORE ? AfterPlainOnes(handles) : handles, statuses);
+  Handles handles = HandlesOf(requests, count);
+  if (statuses == MPI_STATUSES_IGNORE) handles = AfterPlainOnes(handles);
+  if (!handles.empty()) All(Mode::kWait, handles, statuses);
 }
 INGOT_EXPORT(Waitall, 3);
 

@@ -57,12 +57,13 @@ class Operation {
   virtual void Close() {}
 };
 
-struct UserRequest {
+struct alignas(64) UserRequest {
   // Requests are recycled, so that a message costs no allocation.
   [[gnu::always_inline]] static UserRequest* New(Communicator* comm) {
     UserRequest* request =
         spare != nullptr ? std::exchange(spare, spare->next_spare) : new UserRequest;
     request->tag = kSpecies;
+    request->message.stage = Request::Stage::kDone;
     new (&request->comm) Ref<Communicator>(comm);  // A spare one holds none.
     return request;
   }

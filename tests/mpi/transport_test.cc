@@ -173,6 +173,11 @@ TEST(Transport, BurstsSurviveEveryKindOfInterruption) {
       ASSERT_EQ(CountOf(status), fits);
       ASSERT_TRUE(in[i].HoldsOnly(fits, round + i));
     }
+    // It gets a recycled request, which must not seem done.
+    int sum = 0;
+    MPI_Iallreduce(&round, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, requests);
+    MPI_Waitall(1, requests, MPI_STATUSES_IGNORE);
+    ASSERT_EQ(sum, round * SizeOf());
   }
 }
 
