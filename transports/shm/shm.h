@@ -72,8 +72,9 @@ class ShmTransport : public WithoutRails {
     // The receiver has the lines ahead from the last lap. Taking them back now, for another record
     // like this one, keeps that from waiting for each in turn.
     const uint32_t lines = std::min(writer.head() - before, kMostLinesTaken);
-    for (uint32_t i = 0; i < lines; ++i)
-      TakeLine(writer, (lines > kLinesAhead ? 1 : kLinesAhead) + i);
+    for (uint32_t i = 1; i <= lines; ++i) {
+      if (std::byte* line = writer.FreeLineAhead(i)) platform::PrefetchToWrite(line);
+    }
     Own(link).run = writer.Lend();
   }
   static bool HasLine(Link* link) { return !Own(link).run.empty(); }
@@ -137,15 +138,11 @@ class ShmTransport : public WithoutRails {
  private:
   // Keeps one busy sender from starving the others.
   static constexpr int kRecordsPerPoll = 64;
-  static constexpr uint32_t kLinesAhead = 48;
+
   static constexpr size_t kLinesInBurst = 4;
   static constexpr uint32_t kMostLinesTaken = 132;
 
   static ShmLink& Own(Link* link) { return *static_cast<ShmLink*>(link); }
-
-  static void TakeLine(const ring::Writer& writer, uint32_t ahead) {
-    if (std::byte* line = writer.FreeLineAhead(ahead)) platform::PrefetchToWrite(line);
-  }
 
   static void WakeIfAsleep(Lane& lane, std::atomic<uint32_t>& sleeps) {
     // Orders the record or credit before the look at the flag; pairs with the fence in Arm.
