@@ -82,8 +82,7 @@ inline std::optional<std::vector<std::string>> SplitFields(absl::string_view joi
   }
 }
 
-// Above 2 KiB glibc copies with a string instruction. Between cores that only pays from about 6
-// KiB.
+// Above 2 KiB glibc copies with a string instruction, which between cores pays only from 6 KiB.
 [[gnu::noinline]] inline void CopyMany(std::byte* to, const std::byte* from, size_t bytes) {
   constexpr size_t kPiece = 2048;
   while (bytes > kPiece && bytes <= 3 * kPiece) {

@@ -10,7 +10,7 @@ namespace ingot::shm {
 
 std::byte* ShmTransport::ReserveWithCredit(ShmLink& link, size_t bytes) {
   if (link.out == nullptr) return nullptr;
-  // Pairs with the releasing store in Consume.
+  // Pairs with the releasing store in CreditIfOwed.
   link.writer.Credit(link.out->segment->credit.load(std::memory_order_acquire));
   std::byte* room = link.writer.Reserve(bytes);
   link.blocked = room == nullptr;

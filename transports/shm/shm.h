@@ -175,7 +175,6 @@ class ShmTransport : public WithoutRails {
         Break(link, "it sent a malformed record");
         break;
       }
-
       hungry = deliver(&link, Bytes(record.payload, record.length));
       Consume(&link, Bytes(record.payload, record.length));
       if (hungry && record.length <= kLineRecord) hungry = after_line(&link);
