@@ -33,6 +33,8 @@ BOOTS = {
             "local": f"{UDAPL} $mpiexec -n 3 {SUITE}",
             "pair": f"{UDAPL} {PAIR} {SUITE}",
             "collectives": f"{CONF} INGOT_TRANSPORTS=^verbs {ON} node0:2,node1:2 {COLLECTIVES}",
+            "endings": f"for _ in 1 2 3 4 5 6; do {UDAPL} MALLOC_PERTURB_=165 $mpiexec -n 5 "
+            "$suite --light --gtest_filter=Collective.Alltoall || exit; done",
             "chosen": f"{UDAPL} INGOT_UDAPL_ADAPTERS=ia1 {PAIR} {LARGE}",
             "outranked": f"{CONF} INGOT_TRANSPORTS=verbs,udapl {PAIR} {LARGE}",
             "unopened": f"export {CONF}; {COUNT_LISTENERS}; "
@@ -121,6 +123,10 @@ def test_collectives_pass_between_guests(scene):
         "shm",
         "udapl",
     }
+
+
+def test_closing_many_connections_at_once_reads_no_freed_memory(scene):
+    assert "udapl/ia0" in carriers(scene("roce", "endings"))
 
 
 def test_the_probe_finds_the_entries_that_work(scene):

@@ -94,7 +94,19 @@ absl::Status UdaplTransport::Prepare(Lane& lane, Handle& endpoint) {
 
 // OFED's provider follows each completion to its endpoint, so one whose receives may yet be
 // flushed is only set aside. Its adapter frees it.
-void UdaplTransport::Discard(Handle& endpoint) { lane_of_endpoint_.erase(endpoint.release()); }
+void UdaplTransport::Discard(Handle& endpoint) {
+  if (!endpoint) return;
+  lane_of_endpoint_.erase(endpoint.get());
+  discarded_.push_back(endpoint.release());
+}
+
+// For the same reason none is freed until all are disconnected: a disconnection reads all of a
+// dispatcher's completions, and an endpoint whose peer went first leaves some behind.
+UdaplTransport::~UdaplTransport() {
+  for (const auto& [endpoint, lane] : lane_of_endpoint_)
+    dat_ep_disconnect(endpoint, DAT_CLOSE_ABRUPT_FLAG);
+  for (DAT_EP_HANDLE endpoint : discarded_) dat_ep_disconnect(endpoint, DAT_CLOSE_ABRUPT_FLAG);
+}
 
 Invitation UdaplTransport::Invite(const Lane& lane) const {
   const UdaplLink& link = *lane.link;

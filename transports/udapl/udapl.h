@@ -20,6 +20,8 @@ class UdaplTransport {
   // High, as each large message pays for registering its buffers.
   static constexpr size_t kEagerLimit = 16384;
 
+  ~UdaplTransport();
+
   Component Open(TransportHost& host);
   std::string Address() const;
   static bool Joins(const std::string& a, const std::string& b);
@@ -79,6 +81,7 @@ class UdaplTransport {
   std::map<const void*, std::unique_ptr<Registration>> exposed_;
   std::map<int, UdaplLink> links_;
   absl::flat_hash_map<DAT_EP_HANDLE, Lane*> lane_of_endpoint_;
+  std::vector<DAT_EP_HANDLE> discarded_;
   std::vector<Lane*> connecting_;
   std::vector<UdaplLink*> with_news_;
   uint64_t may_pin_ = 0;
