@@ -155,6 +155,8 @@ std::vector<Declaration> Declarations() {
        "Seconds allowed for reaching another rank."},
       {"INGOT_PEER_TIMEOUT", Number(&S::peer_timeout_s, {.least = 2, .most = 86400}), "30",
        "Seconds within which a host or a rail that has gone silent is given up."},
+      {"INGOT_GRACE_MS", Number(&S::grace_ms, {.least = 0, .most = 86'400'000}), "300",
+       "Milliseconds that the other ranks get to handle their errors once a job has failed."},
       {"INGOT_DEADLOCK", Flag(&S::deadlock), "1",
        "Under mpiexec, report and end a job whose ranks all wait for each other."},
       {"INGOT_WAIT_REPORT", Number(&S::wait_report_s, {.least = 0, .most = 86400}), "0",

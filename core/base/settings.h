@@ -42,6 +42,7 @@ struct Settings {
   int64_t sleep_after_us{};
   int64_t connect_timeout_s{};
   int64_t peer_timeout_s{};
+  int64_t grace_ms{};
   bool deadlock{};
   int64_t wait_report_s{};
   int64_t shm_ring_size{};

@@ -12,7 +12,8 @@ using std::chrono::milliseconds;
 
 // If a peer has died, the launcher knows why, and that is the better line to end the job with.
 constexpr milliseconds kWaitForLauncher(500);
-constexpr milliseconds kLifeAfterLoss(1000);
+// A rank ends itself only once the launcher, if there is one, has had its turn.
+constexpr milliseconds kLifeAfterGrace(700);
 
 }  // namespace
 
@@ -123,7 +124,8 @@ bool Engine::FailDoomed() {
     return peer.loss != Failure::kNone;
   });
   if (lost_.empty()) return false;
-  if (Clock::now() - first_loss_ > kLifeAfterLoss) Abort(1, Recall(lost_.front()->loss).message);
+  if (Clock::now() - first_loss_ > milliseconds(job().settings.grace_ms) + kLifeAfterGrace)
+    Abort(1, Recall(lost_.front()->loss).message);
 
   bool any = false;
   const auto fail = [&](Request* request, Failure failure) {

@@ -17,7 +17,7 @@ def cut(devices, cuts, settings=""):
 def deaths(device):
     only = f"INGOT_PEER_TIMEOUT=4 INGOT_TRANSPORTS=verbs INGOT_VERBS_DEVICES={device}"
     return {
-        "survive": f"{only} {ON} node0:1,node1:2 $troubles survive",
+        "survive": f"{only} INGOT_GRACE_MS=60000 {ON} node0:1,node1:2 $troubles survive",
         "deadlock": f"{only} {PAIR} $troubles deadlock",
         "slow": f"{only} {PAIR} $troubles slow 8",
     }

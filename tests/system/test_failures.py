@@ -13,6 +13,7 @@ from support import eventually, isolated, need_namespaces, run, start, succeed
 
 HOST = socket.gethostname()
 PROC_ABORTED = 58
+LONG_GRACE = {"INGOT_GRACE_MS": "1000000"}
 EACH_TRANSPORT = pytest.mark.parametrize(
     "env", [{"INGOT_TRANSPORTS": "shm"}, {"INGOT_TRANSPORTS": "tcp"}], ids=["shm", "tcp"]
 )
@@ -24,10 +25,25 @@ def parent_of(process):
 
 @EACH_TRANSPORT
 def test_calls_that_need_a_dead_rank_return_an_error(ingot, env):
-    done = run(ingot.mpiexec, "-n", "3", ingot.troubles, "survive", env=env)
+    done = run(ingot.mpiexec, "-n", "3", ingot.troubles, "survive", env={**env, **LONG_GRACE})
     assert done.stdout.splitlines() == [f"{PROC_ABORTED} " * 4 + "0"] * 2
     assert done.stderr == f"ingot: rank 1 on {HOST} was killed by signal 9 (Killed)\n"
     assert done.returncode == 137
+
+
+def test_survivors_outlive_the_usual_second_if_given_the_grace(ingot):
+    job = [ingot.mpiexec, "-n", "3", ingot.troubles, "survive"]
+    assert run(*job, "100").stdout == ""
+    assert len(run(*job, "2", env=LONG_GRACE).stdout.splitlines()) == 2
+
+
+def test_a_second_interrupt_cuts_the_grace_short(ingot):
+    deaf = "trap '' INT TERM; echo ready; sleep 1000"
+    job = start(ingot.mpiexec, "sh", "-c", deaf, env=LONG_GRACE)
+    assert job.stdout.readline() == "ready\n"
+    job.send_signal(signal.SIGINT)
+    job.send_signal(signal.SIGTERM)
+    assert "ended by signal" in job.communicate(timeout=30)[1]
 
 
 @pytest.mark.parametrize("victim", ["rank", "agent", "launcher"])

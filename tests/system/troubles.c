@@ -21,8 +21,9 @@ static void* SendLate(void* seconds) {
   return NULL;
 }
 
-/* Rank 1 dies. Ranks 0 and 2 print what their calls return; only rank 0 has talked to it. */
-static void Survive(void) {
+/* Rank 1 dies. Ranks 0 and 2 print what their calls return, taking so many seconds over it. Only
+ * rank 0 has talked to it. */
+static void Survive(int seconds) {
   MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
   if (rank == 0) MPI_Ssend(data, 1, MPI_INT, 1, 5, WORLD);
   if (rank == 1) {
@@ -32,6 +33,7 @@ static void Survive(void) {
   }
   int codes[5];
   codes[0] = MPI_Recv(data, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE);
+  sleep(seconds);
   codes[1] = MPI_Send(data, LARGE, MPI_INT, 1, 0, WORLD);
   codes[2] = MPI_Probe(1, 0, WORLD, MPI_STATUS_IGNORE);
   codes[3] = MPI_Allreduce(MPI_IN_PLACE, data, 1, MPI_INT, MPI_SUM, WORLD);
@@ -86,7 +88,7 @@ int main(int argc, char** argv) {
   MPI_Init_thread(&argc, &argv, level, &level);
   MPI_Comm_rank(WORLD, &rank);
 #define ROLE(name) if (strcmp(role, name) == 0)
-  ROLE("survive") Survive();
+  ROLE("survive") Survive(seconds);
   ROLE("unaided") PutUnaided();
   ROLE("stream") Stream(detail);
   ROLE("thread-deadlock") Receive(1 - rank);

@@ -25,14 +25,14 @@ namespace {
 
 using std::chrono::milliseconds;
 
-// After a failure, the other ranks get a moment to handle their errors, then SIGTERM, then
+// After a failure, the other ranks get their grace to handle their errors, then SIGTERM, then
 // SIGKILL. An agent that does not report back after that is killed itself.
 struct Escalation {
-  milliseconds after;
+  milliseconds after_grace;
   int signal;
 };
 constexpr Escalation kEscalations[] = {
-    {milliseconds(300), SIGTERM}, {milliseconds(550), SIGKILL}, {milliseconds(3000), 0}};
+    {milliseconds(0), SIGTERM}, {milliseconds(250), SIGKILL}, {milliseconds(2700), 0}};
 constexpr milliseconds kTick(500);
 
 // Ranks on other hosts get this process's variables, but for those that describe this login.
@@ -67,7 +67,8 @@ class Launcher {
              [this](int rank, const std::string& line) {
                ChannelOf(rank).Send(Note::kPmi, rank, line);
              }),
-        peer_timeout_(settings.peer_timeout_s) {}
+        peer_timeout_(settings.peer_timeout_s),
+        grace_(settings.grace_ms) {}
 
   // How the job failed, if it did.
   std::optional<Failure> Run() {
@@ -269,10 +270,11 @@ class Launcher {
       Broadcast(signal);
       if (signal == SIGTSTP) raise(SIGSTOP);
       if (signal != SIGINT && signal != SIGTERM && signal != SIGHUP && signal != SIGQUIT) continue;
-      // Ranks may handle the first and carry on. The second ends the job.
+      // Ranks may handle the first and carry on. The second ends the job, with no more grace.
       if (std::exchange(interrupted_, true) || !std::ranges::all_of(agents_, &Agent::ready)) {
         Fail({128 + signal, absl::StrCat("the job was ended by signal ", int{signal}, " (",
                                          strsignal(signal), ")")});
+        grace_ = std::min(grace_, std::chrono::floor<milliseconds>(Clock::now() - failed_at_));
       }
     }
   }
@@ -292,7 +294,7 @@ class Launcher {
 
   void Escalate() {
     if (escalations_ == std::size(kEscalations) ||
-        Clock::now() - failed_at_ < kEscalations[escalations_].after)
+        Clock::now() - failed_at_ < grace_ + kEscalations[escalations_].after_grace)
       return;
     const int signal = kEscalations[escalations_++].signal;
     if (signal != 0) Broadcast(signal);
@@ -317,6 +319,7 @@ class Launcher {
   std::optional<Failure> late_failure_;
   bool notified_ = false;
   std::chrono::seconds peer_timeout_;
+  milliseconds grace_;
   Clock::time_point last_tick_ = Clock::now();
   Clock::time_point failed_at_;
   size_t escalations_ = 0;
