@@ -134,7 +134,10 @@ void CmConnector::Advance(Lane& lane, const Event& event) {
       Retry(lane, event);
   }
   if (absl::IsAborted(status)) {
-    Retry(lane, {.type = RDMA_CM_EVENT_CONNECT_ERROR, .status = -errno});
+    // Soft-iWARP makes its TCP connection within the call. The peer's kernel answers that even
+    // while the peer computes, so a timeout there is the network's.
+    Retry(lane, {.type = RDMA_CM_EVENT_CONNECT_ERROR,
+                 .status = errno == ETIMEDOUT ? -EHOSTUNREACH : -errno});
   } else if (!status.ok()) {
     owner_.Fail(lane, status);
   }
