@@ -90,6 +90,11 @@ config_setting(
 )
 
 config_setting(
+    name = "with_sanitizer",
+    flag_values = {":sanitized": "True"},
+)
+
+config_setting(
     name = "unoptimised",
     values = {"compilation_mode": "fastbuild"},
 )

@@ -50,7 +50,7 @@ def library(name, srcs = [], copts = [], **kwargs):
 
     That reads the headers once, which is most of a build's time, and lets calls be inlined.
     """
-    if type(srcs) != "list" or len(srcs) > 2 or (srcs and srcs[0].endswith(":sources")):
+    if type(srcs) != "list" or len(srcs) > 1 or (srcs and srcs[0].endswith(":sources")):
         _one_unit(name = name + "_unit", srcs = srcs, out = name + "_unit.cc")
         kwargs["textual_hdrs"] = srcs
         srcs = [name + "_unit.cc"]
@@ -68,12 +68,21 @@ def static_binary(name, **kwargs):
 def shared_library(name, **kwargs):
     cc_binary(name = name, copts = _COPTS, linkshared = True, **kwargs)
 
+_TEST_COPTS = select({
+    "@ingot//platform/bazel:with_sanitizer": [],
+    "//conditions:default": ["-O1"],
+})
+
+def test_library(name, deps = [], **kwargs):
+    """Tests for a test_binary, compiled as one unit."""
+    library(name, testonly = True, copts = _TEST_COPTS, deps = deps + [GOOGLETEST], alwayslink = True, **kwargs)
+
 def test_binary(name, deps = [], **kwargs):
     """A GoogleTest program with its own main(), which another test starts."""
     cc_binary(
         name = name,
         testonly = True,
-        copts = _COPTS + ["-O1"],
+        copts = _COPTS + _TEST_COPTS,
         deps = deps + [GOOGLETEST],
         **kwargs
     )
@@ -82,7 +91,7 @@ def unit_test(name, deps = [], srcs = None, **kwargs):
     cc_test(
         name = name,
         srcs = srcs or [name + ".cc"],
-        copts = _COPTS + ["-O1"],
+        copts = _COPTS + _TEST_COPTS,
         deps = deps + ["//tests/support:main"],
         **kwargs
     )

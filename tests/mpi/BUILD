@@ -1,4 +1,4 @@
-load("//platform/bazel:cc.bzl", "GOOGLETEST", "library", "test_binary")
+load("//platform/bazel:cc.bzl", "GOOGLETEST", "library", "test_binary", "test_library")
 load(":suite.bzl", "suite_test")
 
 library(
@@ -16,13 +16,16 @@ library(
     ],
 )
 
+test_library(
+    name = "tests",
+    srcs = glob(["*_test.cc"]) + ["random_type.h"],
+    deps = [":support"],
+)
+
 # The MPI test program. It uses only mpi.h and the installed archive, as a user's program does.
 test_binary(
     name = "suite",
-    srcs = glob(["*_test.cc"]) + [
-        "random_type.h",
-    ],
-    deps = [":support"],
+    deps = [":tests"],
 )
 
 # Verbs runs the same tests in guests: see //tests/system.

@@ -27,9 +27,11 @@ def scenes_of(variant, boots, tmp_path_factory):
             (folder / f"{index:02}-{title}.scene").write_text(command)
         variables = [f"{key}={value}" for key, value in vars(variant).items() if key.isidentifier()]
         script = ["env", *variables, ROOT / "tests/system/in-guest", folder, sshd]
-        return run(
+        done = run(
             ROOT / "tests/rdma-vm", *options, "--timeout", "900", "--", *script, timeout=1500
         )
+        (folder / "log").write_text(done.stdout + done.stderr)
+        return done
 
     def result(name, title):
         done = boot(name)

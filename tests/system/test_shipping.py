@@ -186,11 +186,13 @@ def test_another_workspace_takes_it_from_git_as_the_manual_says(ingot, checkout,
         (workspace / name).write_text(text.replace("file:///src/ingot", f"file://{checkout}"))
     shutil.copy(HELLO, workspace / "app.c")
     alone = ["bazel", "--batch", f"--output_base={tmp_path}/output"]
-    flags = ["--transports=shm", "--checkpoint=false", *QUICKLY]
+    flags = ["--transports=shm", "--threads=single", "--checkpoint=false", *QUICKLY]
     succeed(*alone, "build", "//:app", *flags, cwd=workspace, timeout=1500)
     assert runs(ingot.mpiexec, workspace / "bazel-bin/app")
     probe = succeed(workspace / "bazel-bin/app", env={"INGOT_PROBE": "1"}).stdout
-    assert "(--transports=shm --threads=multiple --checkpoint=false)" in probe
+    assert "(--transports=shm --threads=single --checkpoint=false)" in probe
+    symbols = succeed("nm", "-C", workspace / "bazel-bin/app").stdout
+    assert "ingot::shm::" in symbols and "ingot::tcp::" not in symbols
 
 
 def test_suggest_notices_hardware_that_is_not_linked(ingot, remote_shell):
