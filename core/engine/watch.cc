@@ -36,7 +36,10 @@ bool Engine::SleepUntil(absl::FunctionRef<bool()> done) {
   // A transport's own checks on its links are no reason to wake.
   for (const uint32_t before = received_;;) {
     Sleep(done);
-    if (done() || (Progress() && !IsQuiet()) || received_ != before || done()) return true;
+    if (done()) return true;
+    const bool progressed = Progress();
+    // IsQuiet comes last, as it looks at every large message that is pending.
+    if (received_ != before || done() || (progressed && !IsQuiet())) return true;
     Watch(waiter);
   }
 }
