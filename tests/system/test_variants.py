@@ -46,13 +46,14 @@ def test_a_transport_left_out_needs_no_package_and_leaves_no_symbol(tmp_path):
     refused = bazel("build", "--nobuild", "//:ingot", without_rdma_core)
     assert "apt-get install pkg-config libibverbs-dev" in refused.stderr
 
-    flags = ["--config=workstation", without_rdma_core]
+    flags = ["--transports=shm", "--threads=single", without_rdma_core]
     built = bazel("build", "//:ingot", "//tools/examples:hello", *flags)
     assert built.returncode == 0, built.stderr
     binary = ROOT / "bazel-bin/ingot"
-    assert not re.search(r"ibv_|rdma_|ingot::verbs::", succeed("nm", "-C", binary).stdout)
+    assert not re.search(r"ibv_|rdma_|ingot::(verbs|tcp)::", succeed("nm", "-C", binary).stdout)
     report = json.loads(succeed(binary, "probe", "--json").stdout)
-    assert [each["name"] for each in report["components"] if each["linked"]] == ["shm", "tcp"]
+    assert report["build"]["threads"] == "single"
+    assert [each["name"] for each in report["components"] if each["linked"]] == ["shm"]
     job = [binary, "run", "-n", "2", ROOT / "bazel-bin/tools/examples/hello"]
     assert succeed(*job).stdout.count("sum 1") == 2
-    assert "not linked" in run(*job, env={"INGOT_TRANSPORTS": "verbs"}).stderr
+    assert "not linked" in run(*job, env={"INGOT_TRANSPORTS": "tcp"}).stderr
