@@ -92,9 +92,7 @@ def test_the_archive_exports_just_the_header_with_weak_twins(ingot):
     symbols = succeed(
         "nm", "--extern-only", "--defined-only", ingot.prefix / "lib/libingot.a"
     ).stdout
-    names = re.findall(
-        r"^INGOT_MPI_\(\w+, (\w+)", (ingot.prefix / "include/mpi.h").read_text(), re.M
-    )
+    names = re.findall(r"^\w+ PMPI_(\w+)", (ingot.prefix / "include/mpi.h").read_text(), re.M)
     unsupported = re.findall(r"_AS\((\w+)", (ROOT / "core/abi/unsupported.cc").read_text())
     assert all(f"`MPI_{name}`" in (ROOT / "docs/mpi.md").read_text() for name in unsupported)
     names = set(names) - set(unsupported)
