@@ -13,13 +13,27 @@ library(
     ],
     hdrs = glob(
         ["*.h"],
-        exclude = ["build_info.h"],
+        exclude = [
+            "build_info.h",
+            "library_lock.h",
+        ],
     ),
     deps = [
         ABSEIL,
         "//core/api",
         "//platform",
     ],
+)
+
+library(
+    name = "library_lock",
+    srcs = ["library_lock.cc"],
+    hdrs = ["library_lock.h"],
+    defines = select({
+        "//platform/bazel:single_threaded": ["INGOT_SINGLE_THREADED"],
+        "//conditions:default": [],
+    }),
+    deps = [":base"],
 )
 
 variant_source(

@@ -2,6 +2,7 @@
 // so that checks cost the fast path no more than a branch.
 #pragma once
 
+#include <exception>
 #include <string>
 #include <utility>
 
@@ -13,6 +14,8 @@ namespace ingot {
 struct Error {
   int code;  // An MPI error class, or a code that the program made.
   std::string message;
+  // What a callback of the program's threw, if that is the cause. The caller gets it back.
+  std::exception_ptr thrown;
 };
 
 template <class... Parts>

@@ -20,7 +20,7 @@ Failure Remember(const Error& error) {
   const Error kept =
       errors.size() < kMostRemembered ? error : Error{error.code, "one of many failures"};
   auto found = std::find_if(errors.begin() + 1, errors.end(), [&](const Error& each) {
-    return each.code == kept.code && each.message == kept.message;
+    return each.code == kept.code && each.message == kept.message && each.thrown == kept.thrown;
   });
   if (found == errors.end()) found = errors.insert(found, kept);
   return static_cast<Failure>(found - errors.begin());

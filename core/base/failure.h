@@ -28,6 +28,8 @@ void Attempt(Failure& failure, Step step) {
     failure = Remember(error);
   } catch (const std::bad_alloc&) {
     failure = Remember({MPI_ERR_NO_MEM, "out of memory"});
+  } catch (...) {
+    failure = Remember({MPI_ERR_OTHER, "a callback threw an exception", std::current_exception()});
   }
 }
 

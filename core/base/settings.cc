@@ -159,6 +159,8 @@ std::vector<Declaration> Declarations() {
        "Milliseconds that the other ranks get to handle their errors once a job has failed."},
       {"INGOT_DEADLOCK", Flag(&S::deadlock), "1",
        "Under mpiexec, report and end a job whose ranks all wait for each other."},
+      {"INGOT_MISMATCH", Flag(&S::mismatch), "1",
+       "Report and end a job whose ranks call different collectives."},
       {"INGOT_WAIT_REPORT", Number(&S::wait_report_s, {.least = 0, .most = 86400}), "0",
        "Seconds after which an idle wait prints what it is waiting for; 0 for never."},
       {"INGOT_SHM_RING_SIZE",

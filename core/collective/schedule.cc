@@ -144,14 +144,14 @@ void Schedule::Compute(const Step& step) {
     truncated_ |= step.left.bytes() > step.target.bytes();
     return ingot::Copy(step.left, step.target);
   }
-  if (reduction_.user == nullptr) return reduction_.Apply(step.left, step.right, step.target);
-  const LibraryLock::Released released;
+  // A user's function runs without the library lock. No other thread can resume this schedule
+  // meanwhile, as Resume holds one count of `unfinished`.
   reduction_.Apply(step.left, step.right, step.target);
 }
 
 void Schedule::Perform(const Step& step) {
   if (step.action == Step::kCopy || step.action == Step::kReduce)
-    return Accelerator::kLinked ? Attempt(failure_, [&] { Compute(step); }) : Compute(step);
+    return Attempt(failure_, [&] { Compute(step); });
   Engine& engine = comm_->engine;
   const bool sending = step.action == Step::kSend;
   const Envelope envelope =

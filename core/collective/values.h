@@ -43,29 +43,39 @@ inline int64_t Combine(Communicator& comm, int64_t value, MPI_Op op) {
   return value;
 }
 
+// Throws one rank's error on all.
+[[noreturn]] inline void ThrowErrorOf(Communicator& comm, int failed, Error own) {
+  own.code = Share(comm, own.code, failed);
+  std::vector<char> text(own.message.begin(), own.message.end());
+  text.resize(Share(comm, text.size(), failed));
+  text = Share(comm, text, failed);
+  own.message = absl::StrCat(failed == comm.rank ? "" : absl::StrCat("on rank ", failed, ": "),
+                             absl::string_view(text.data(), text.size()));
+  throw Error(own);
+}
+
 // If any rank has an error, all throw the lowest one's. It is also a barrier.
 inline void Agree(Communicator& comm, Error own) {
   const auto failed =
       static_cast<int>(Combine(comm, own.code != MPI_SUCCESS ? comm.rank : comm.size, MPI_MIN));
   if (failed == comm.size) return;
-  own.code = Share(comm, own.code, failed);
-  std::vector<char> text(own.message.begin(), own.message.end());
-  text.resize(Share(comm, text.size(), failed));
-  text = Share(comm, text, failed);
-  Fail(own.code, failed == comm.rank ? "" : absl::StrCat("on rank ", failed, ": "),
-       std::string(text.begin(), text.end()));
+  ThrowErrorOf(comm, failed, std::move(own));
+}
+
+// Runs a step on one rank, and fails on every rank if it does. That rank waits for no other.
+template <class Step>
+void OnRoot(Communicator& comm, int root, Step step) {
+  Failure failure = Failure::kNone;
+  if (comm.rank == root) Attempt(failure, step);
+  if (Share(comm, failure, root) != Failure::kNone) ThrowErrorOf(comm, root, Recall(failure));
 }
 
 // Runs a step, and fails on every rank if it does on any.
 template <class Step>
 void Together(Communicator& comm, Step step) {
-  Error own{MPI_SUCCESS};
-  try {
-    step();
-  } catch (const Error& error) {
-    own = error;
-  }
-  Agree(comm, std::move(own));
+  Failure failure = Failure::kNone;
+  Attempt(failure, step);
+  Agree(comm, Recall(failure));
 }
 
 }  // namespace ingot::collective

@@ -24,6 +24,7 @@ library(
     deps = [
         "//accel",
         "//core/base",
+        "//core/base:library_lock",
     ],
 )
 

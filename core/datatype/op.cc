@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "core/base/library_lock.h"
 #include "core/datatype/on_device.h"
 
 namespace ingot {
@@ -10,6 +11,8 @@ namespace {
 
 void CallUser(const UserOp& op, const Buffer& in, const Buffer& inout) {
   MPI_Datatype handle = in.type->handle();
+  // The caller has pinned or kept the operation and the type, and neither changes once made.
+  const LibraryLock::Released released;
   if (op.wide != nullptr) {
     MPI_Count count = in.count;
     return op.wide(in.address, inout.address, &count, &handle);

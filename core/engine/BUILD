@@ -36,7 +36,6 @@ filegroup(
     srcs = [
         "eager.cc",
         "engine.cc",
-        "library_lock.cc",
         "losses.cc",
         "network.cc",
         "outbox.cc",
@@ -56,7 +55,6 @@ filegroup(
     srcs = [
         "activity.h",
         "engine.h",
-        "library_lock.h",
         "network.h",
         "peer.h",
         "signature.h",
@@ -67,10 +65,6 @@ library(
     name = "engine",
     srcs = [":sources"],
     hdrs = [":headers"],
-    defines = select({
-        "//platform/bazel:single_threaded": ["INGOT_SINGLE_THREADED"],
-        "//conditions:default": [],
-    }),
     deps = [
         ":matcher",
         ":probe_report",

@@ -13,7 +13,7 @@
 #include "core/base/clock.h"
 #include "core/base/ref.h"
 #include "core/engine/activity.h"
-#include "core/engine/library_lock.h"
+#include "core/base/library_lock.h"
 #include "core/engine/matcher.h"
 #include "core/engine/network.h"
 #include "core/engine/peer.h"

@@ -94,7 +94,12 @@ inline bool IsPredefined(const void* handle) { return reinterpret_cast<uintptr_t
 template <class T, class Handle>
 T* Pointee(Handle handle) {
   auto* object = reinterpret_cast<T*>(handle);
-  return !IsPredefined(handle) && object->species() == T::kSpecies ? object : nullptr;
+  if (IsPredefined(handle) || object->species() != T::kSpecies) return nullptr;
+  if constexpr (std::is_base_of_v<Object, T>) {
+    if (LibraryLock::enabled()) [[unlikely]]
+      LibraryLock::Pin(*object);
+  }
+  return object;
 }
 
 // Gives the program a reference of its own.

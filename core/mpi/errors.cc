@@ -83,6 +83,7 @@ void Dispatch(const char* call, const Culprit& culprit, const Error& error) {
   if (handler && handler->predefined == MPI_ERRORS_RETURN) return;
   if (!handler || handler->predefined != MPI_ERRHANDLER_NULL) EndJob(call, error);
   int code = error.code;
+  // `handler` keeps the function alive if another thread replaces it.
   const LibraryLock::Released released;
   handler->function(&handle, &code);
 }
@@ -152,6 +153,7 @@ Annotations& NullFileAnnotations() {
 
 int Raise(const char* call, const Culprit& culprit) {
   const ErrorOn error = Caught();
+  if (error.thrown) std::rethrow_exception(error.thrown);
   LastReturnedError() = {error.code, absl::StrCat(call, ": ", error.message)};
   Dispatch(call, error.comm ? Culprit{HandleOf(*error.comm)} : error.other.value_or(culprit),
            error);

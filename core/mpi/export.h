@@ -11,7 +11,7 @@
 #include <type_traits>
 
 #include "core/base/call.h"
-#include "core/engine/library_lock.h"
+#include "core/base/library_lock.h"
 #include "mpi.h"
 
 namespace ingot::mpi {

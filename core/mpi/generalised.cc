@@ -9,6 +9,7 @@ struct Generalised final : Operation {
   template <class Function, class... Arguments>
   void Call(const char* name, Function* function, Arguments... arguments) const {
     if (function == nullptr) return;
+    // The request is the caller's alone, but for `complete`, which is passed by value.
     const LibraryLock::Released released;
     const int code = function(state, arguments...);
     if (code != MPI_SUCCESS)

@@ -144,9 +144,7 @@ void Reduce_local(const void* inbuf, void* inoutbuf, Count count, MPI_Datatype d
   const Buffer in = BufferOf(inbuf, count, datatype, {"inbuf", "count", "datatype"});
   const Buffer inout = BufferOf(inoutbuf, count, datatype, {"inoutbuf", "count", "datatype"});
   Require(inbuf != inoutbuf || in.bytes() == 0, MPI_ERR_BUFFER, "inbuf and inoutbuf are the same");
-  const Reduction reduction = ReductionOf(op, *in.type);
-  const LibraryLock::Released released;
-  reduction.Apply(in, inout, inout);
+  ReductionOf(op, *in.type).Apply(in, inout, inout);
 }
 INGOT_EXPORT_SIZED(Reduce_local, 5);
 

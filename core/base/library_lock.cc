@@ -1,4 +1,4 @@
-#include "core/engine/library_lock.h"
+#include "core/base/library_lock.h"
 
 #include <sched.h>
 #include <unistd.h>
@@ -24,6 +24,8 @@ struct Shared {
 // Never destroyed: another thread may be inside MPI when the process exits.
 Shared* shared = nullptr;
 
+constinit thread_local LibraryLock::Call* innermost_call = nullptr;
+
 }  // namespace
 
 absl::Status LibraryLock::Enable() {
@@ -46,6 +48,21 @@ void LibraryLock::Unlock() {
   if (!kAvailable) return;
   WakeSleeper();
   shared->mutex.unlock();
+}
+
+LibraryLock::Call::Call() : outer_(std::exchange(innermost_call, this)) { Lock(); }
+
+LibraryLock::Call::~Call() {
+  pinned_.clear();
+  innermost_call = outer_;
+  Unlock();
+}
+
+void LibraryLock::Pin(const Object& object) {
+  // The call that turns the lock on does not hold it.
+  if (innermost_call == nullptr) return;
+  auto& pinned = innermost_call->pinned_;
+  if (pinned.empty() || pinned.back().get() != &object) pinned.emplace_back(&object);
 }
 
 bool LibraryLock::Contended() {
