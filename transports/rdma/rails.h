@@ -41,6 +41,7 @@ std::vector<std::pair<size_t, size_t>> MatchRails(const std::vector<Rail>& lower
 inline constexpr uint32_t kReadsPerLane = 4;
 inline constexpr uint64_t kSmallestChunk = 32 << 10;
 inline constexpr uint64_t kLargestChunk = 512 << 10;
+static_assert(kLargestChunk <= INT32_MAX, "a work request counts its bytes in 31 bits");
 
 // Hands the rest of each read, chunk by chunk, to the lane with the fewest in flight. So a faster
 // rail carries more, and one that connects late joins in. `load(lane)` is kReadsPerLane for a lane

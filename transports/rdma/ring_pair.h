@@ -15,14 +15,19 @@ namespace ingot::rdma {
 
 // What an announcement says, as its immediate data or as the length of its send.
 enum class News : uint8_t { kNone, kRecord, kCredit };
+// The length of every receive.
+inline constexpr uint32_t kLongestNews = 8;
+static_assert(static_cast<uint32_t>(News::kCredit) <= kLongestNews);
 
 // Each announcement takes a receive, and iWARP ends a connection that finds none. So every
 // connection brings enough of them for all the records and credits that its peer can have in
 // flight.
 inline constexpr uint32_t kRecordWindow = 20;
 inline constexpr uint32_t kRecordsPerCredit = kRecordWindow / 4;
-// A window can draw four credits by its count and four by its bytes; one more opens the connection.
-inline constexpr uint32_t kReceivesPerLane = kRecordWindow + 11;
+inline constexpr uint32_t kReceivesPerLane = 31;
+static_assert(kReceivesPerLane >= kRecordWindow + kRecordWindow / kRecordsPerCredit + 4 + 1,
+              "a window draws credits by its count, and one for each quarter of the ring; one more "
+              "opens the connection");
 
 // Bytes of this rank's block that must reach an offset in the peer's.
 struct Write {

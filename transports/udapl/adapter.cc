@@ -77,7 +77,7 @@ absl::Status Adapter::Open(std::string known_as, bool thread_safe, int job_size)
   if (result == DAT_SUCCESS)
     result = NewDispatcher(*this, connections, events, DAT_EVD_CONNECTION_FLAG);
   if (result != DAT_SUCCESS) return Check(result, "cannot create a zone and dispatchers");
-  auto page = platform::Mapping::Private(sizeof(uint64_t));
+  auto page = platform::Mapping::Private(rdma::kLongestNews);
   auto region = page.ok() ? Register(page->data(), page->size(), Use::kRing) : page.status();
   if (!region.ok()) return region.status();
   scratch = *std::move(page);
@@ -128,7 +128,7 @@ absl::StatusOr<DAT_EVD_HANDLE> Adapter::JoinDispatcher() {
 
 absl::StatusOr<Handle> Adapter::NewEndpoint(DAT_EVD_HANDLE completions, int read_depth) const {
   DAT_EP_ATTR attributes{.service_type = DAT_SERVICE_TYPE_RC,
-                         .max_message_size = sizeof(uint64_t),
+                         .max_message_size = rdma::kLongestNews,
                          .max_rdma_size = rdma::kLargestChunk,
                          .qos = DAT_QOS_BEST_EFFORT,
                          .recv_completion_flags = DAT_COMPLETION_DEFAULT_FLAG,

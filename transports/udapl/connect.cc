@@ -8,6 +8,7 @@ namespace ingot::udapl {
 namespace {
 
 constexpr uint32_t kRingBytes = 32 << 10;
+static_assert(kRingBytes <= rdma::kLargestChunk, "an endpoint writes no more at once");
 constexpr std::chrono::milliseconds kRedialAfter(100);
 
 rdma::Closeness Compare(const AdapterAddress& a, const AdapterAddress& b) {

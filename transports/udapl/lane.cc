@@ -12,7 +12,7 @@ DAT_LMR_TRIPLET ScratchOf(const Adapter& adapter, uint32_t bytes) {
 }  // namespace
 
 absl::Status Lane::PostReceive(DAT_EP_HANDLE on) const {
-  DAT_LMR_TRIPLET target = ScratchOf(*adapter, sizeof(uint64_t));
+  DAT_LMR_TRIPLET target = ScratchOf(*adapter, rdma::kLongestNews);
   return adapter->Check(
       dat_ep_post_recv(on, 1, &target, Cookie(kReceive), DAT_COMPLETION_DEFAULT_FLAG),
       "cannot post a receive");

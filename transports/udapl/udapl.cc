@@ -15,9 +15,8 @@ Component UdaplTransport::Open(TransportHost& host) {
 
 std::byte* UdaplTransport::Reserve(Link* link, size_t bytes) {
   UdaplLink& own = Own(link);
-  // Besides this record's two requests, leave room for a credit's two and for the reads.
-  const bool can_post = !own.lanes.empty() && own.lanes.front().ready() &&
-                        own.lanes.front().room() >= 4 + rdma::kReadsPerLane;
+  const bool can_post =
+      !own.lanes.empty() && own.lanes.front().ready() && own.lanes.front().room() >= kRoomForRecord;
   return can_post ? own.rings.Reserve(bytes) : nullptr;
 }
 

@@ -25,11 +25,6 @@ class LaneOwner {
   ~LaneOwner() = default;
 };
 
-// A dead link is noticed after 7 tries of about half a second. Soft-RoCE takes 7 retries to mean
-// "for ever".
-inline constexpr uint8_t kAckTimeout = 17;
-inline constexpr uint8_t kRetries = 6;
-
 // Through librdmacm, where both ports have IP addresses. The lower rank wins a tie. The dialler
 // sends first, as iWARP demands, and that message is what makes the other end ready.
 class CmConnector {
@@ -72,7 +67,6 @@ class DirectConnector {
   bool PostReceive(uint64_t slot);
   void Handle(const Invitation& invitation);
   absl::Status Prepare(Lane& lane);
-  absl::Status StartListening(Lane& lane, uint32_t remote_queue_pair) const;
   void Send(Lane& lane);
 
   LaneOwner& owner_;

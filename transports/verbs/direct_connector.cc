@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <cerrno>
+#include <bit>
 
 #include "core/base/bytes.h"
 #include "transports/verbs/connector.h"
@@ -10,15 +10,11 @@ namespace {
 constexpr uint32_t kQueueKey = 0x1a607;
 constexpr size_t kRoutingHeader = 40;  // Precedes every datagram in its receive buffer.
 
-bool Modify(ibv_qp* queue_pair, ibv_qp_attr attributes, int fields) {
-  errno = ibv_modify_qp(queue_pair, &attributes, IBV_QP_STATE | fields);
-  return errno == 0;
-}
-
 }  // namespace
 
 absl::Status DirectConnector::Open() {
   static_assert(kRoutingHeader + sizeof(Invitation) <= kSlotBytes);
+  static_assert(std::has_single_bit(kSlots), "slots must stay in turn when `sent_` wraps");
   auto memory = platform::Mapping::Private(size_t{2} * kSlots * kSlotBytes);
   if (!memory.ok()) return memory.status();
   memory_ = *std::move(memory);
@@ -60,37 +56,8 @@ absl::Status DirectConnector::Prepare(Lane& lane) {
   lane.path.reset(ibv_create_ah(rail_.domain.get(), &path));
   if (!lane.path) return DeviceError("cannot find a path to it", rail_.name);
   if (absl::Status status = lane.CreateQueuePair(); !status.ok()) return status;
-  if (Modify(lane.queue_pair,
-             {.qp_state = IBV_QPS_INIT,
-              .qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE,
-              .port_num = rail_.port},
-             IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS)) {
-    return absl::OkStatus();
-  }
+  if (rail_.Initialise(lane.queue_pair)) return absl::OkStatus();
   return DeviceError("cannot initialise a queue pair", rail_.name);
-}
-
-absl::Status DirectConnector::StartListening(Lane& lane, uint32_t remote_queue_pair) const {
-  const uint8_t reads = std::min(rail_.address.reads, lane.remote.reads);
-  lane.listening =
-      Modify(lane.queue_pair,
-             {.qp_state = IBV_QPS_RTR,
-              .path_mtu = static_cast<ibv_mtu>(std::min(rail_.address.mtu, lane.remote.mtu)),
-              .dest_qp_num = remote_queue_pair,
-              .ah_attr = rail_.PathTo(lane.remote),
-              .max_dest_rd_atomic = reads,
-              .min_rnr_timer = 12},
-             IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
-                 IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER) &&
-      Modify(lane.queue_pair,
-             {.qp_state = IBV_QPS_RTS,
-              .max_rd_atomic = reads,
-              .timeout = kAckTimeout,
-              .retry_cnt = kRetries,
-              .rnr_retry = 7},
-             IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN |
-                 IBV_QP_MAX_QP_RD_ATOMIC);
-  return lane.listening ? absl::OkStatus() : DeviceError("cannot connect a queue pair", rail_.name);
 }
 
 void DirectConnector::Dial(Lane& lane) {
@@ -135,7 +102,8 @@ void DirectConnector::Handle(const Invitation& invitation) {
   absl::Status status = Prepare(*lane);
   if (status.ok() && !lane->listening) {
     lane->Heed(invitation);
-    status = StartListening(*lane, invitation.queue_pair);
+    lane->listening = rail_.Connect(lane->queue_pair, lane->remote, invitation.queue_pair);
+    if (!lane->listening) status = DeviceError("cannot connect a queue pair", rail_.name);
   }
   if (!status.ok()) return owner_.Fail(*lane, std::move(status));
   if (invitation.listening != 0) owner_.Ready(*lane);

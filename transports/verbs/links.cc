@@ -51,6 +51,7 @@ absl::Status VerbsTransport::MakeRings(VerbsLink& link) {
       !status.ok())
     return status;
   const platform::Mapping& memory = link.rings.memory;
+  // Never with relaxed ordering, which would let a record's mark overtake its bytes.
   do {
     link.region.reset(
         ibv_reg_mr(first.rail->domain.get(), memory.data(), memory.size(),
@@ -81,7 +82,9 @@ Lane* VerbsTransport::LaneFor(const Invitation& invitation, const Rail& rail) {
   if (link.gone || invitation.lane >= link.lanes.size()) return nullptr;
   Lane* lane = &link.lanes[invitation.lane];
   if (lane->rail != &rail) return nullptr;
-  if (invitation.generation > link.generation) Relink(link, invitation.generation);
+  // Generations wrap.
+  if (static_cast<int16_t>(invitation.generation - link.generation) > 0)
+    Relink(link, invitation.generation);
   // Without its memory the link has nothing to invite the peer to.
   if (!link.region) return nullptr;
   return lane != link.main || invitation.generation == link.generation ? lane : nullptr;
@@ -95,8 +98,15 @@ void VerbsTransport::Watch(Lane& lane) {
 
 void VerbsTransport::Ready(Lane& lane) {
   if (lane.state == Lane::State::kReady || lane.state == Lane::State::kAbandoned) return;
-  lane.state = Lane::State::kReady;
   VerbsLink& link = *lane.link;
+  // The promise is a queue pair's, and this one's path is not that of the one that the probe asked.
+  if (&lane == link.main && link.announce == Announce::kPoll &&
+      job().settings.verbs_announce == Announce::kAuto && !WritesLandInOrder(lane.queue_pair)) {
+    return Fail(lane, absl::UnavailableError(lane.rail->name +
+                                             " may reorder the bytes of this connection; set "
+                                             "INGOT_VERBS_ANNOUNCE=immediate"));
+  }
+  lane.state = Lane::State::kReady;
   lane.heard = Clock::now();
   if (&lane == link.main) {
     link.attempts = 0;

@@ -113,6 +113,7 @@ class PortOpener {
     address.fabric = device_->transport_type == IBV_TRANSPORT_IWARP ? Fabric::kIwarp
                      : port_.link_layer == IBV_LINK_LAYER_ETHERNET  ? Fabric::kRoce
                                                                     : Fabric::kInfiniBand;
+    rail_.needs_grh = address.fabric == Fabric::kRoce || (port_.flags & IBV_QPF_GRH_REQUIRED) != 0;
     address.lid = port_.lid;
     address.mtu = port_.active_mtu;
     address.reads = std::clamp<int>(
@@ -184,7 +185,7 @@ class PortOpener {
     rail_.channel.reset(ibv_create_comp_channel(rail_.context));
     if (!rail_.channel) return Failed("cannot create a completion channel");
     platform::SetNonBlocking(rail_.channel->fd);
-    auto scratch = platform::Mapping::Private(64);
+    auto scratch = platform::Mapping::Private(rdma::kLongestNews);
     if (scratch.ok()) {
       rail_.scratch = *std::move(scratch);
       rail_.scratch_region.reset(ibv_reg_mr(rail_.domain.get(), rail_.scratch.data(),
@@ -206,14 +207,19 @@ class PortOpener {
       rail_.inline_bytes = bytes;
       ibv_qp_init_attr attributes = rail_.QueuePairAttributes(trial);
       const Owned<ibv_qp> pair(ibv_create_qp(rail_.domain.get(), &attributes));
-      if (pair)
-        return ChooseAnnouncement(ibv_query_qp_data_in_order(pair.get(), IBV_WR_RDMA_WRITE, 0) ==
-                                  1);
+      if (pair) return ChooseAnnouncement(pair.get());
     }
     return Failed("cannot create a reliable connection");
   }
 
-  Problem ChooseAnnouncement(bool in_order) {
+  // Only a connected queue pair can be asked, so this one is connected to itself, which sends
+  // nothing. iWARP cannot do that, and none of its providers promises order.
+  bool PromisesOrder(ibv_qp* pair) const {
+    return rail_.address.fabric != Fabric::kIwarp && rail_.Initialise(pair) &&
+           rail_.Connect(pair, rail_.address, pair->qp_num) && WritesLandInOrder(pair);
+  }
+
+  Problem ChooseAnnouncement(ibv_qp* pair) {
     const bool iwarp = rail_.address.fabric == Fabric::kIwarp;
     Announce& announce = rail_.address.announce = job_.settings.verbs_announce;
     if (announce == Announce::kImmediate && iwarp) {
@@ -221,7 +227,9 @@ class PortOpener {
               "unset INGOT_VERBS_ANNOUNCE"};
     }
     if (announce == Announce::kAuto) {
-      announce = in_order ? Announce::kPoll : iwarp ? Announce::kSend : Announce::kImmediate;
+      announce = PromisesOrder(pair) ? Announce::kPoll
+                 : iwarp             ? Announce::kSend
+                                     : Announce::kImmediate;
     }
     return {};
   }

@@ -20,6 +20,16 @@ absl::Status DeviceError(absl::string_view what, absl::string_view device) {
   return absl::UnavailableError(message);
 }
 
+bool Modify(ibv_qp* queue_pair, ibv_qp_attr attributes, int fields) {
+  errno = ibv_modify_qp(queue_pair, &attributes, IBV_QP_STATE | fields);
+  return errno == 0;
+}
+
+bool WritesLandInOrder(ibv_qp* queue_pair) {
+  // With any flag, rdma-core 44 says no.
+  return ibv_query_qp_data_in_order(queue_pair, IBV_WR_RDMA_WRITE, 0) == 1;
+}
+
 absl::StatusOr<SharedQueues*> Rail::JoinQueues() {
   if (queues.empty() || queues.back().free_places == 0) {
     // When a lane fails, every request in its send queue completes, signalled or not.
@@ -27,6 +37,7 @@ absl::StatusOr<SharedQueues*> Rail::JoinQueues() {
     const uint32_t places =
         std::min({8U << std::min<size_t>(queues.size(), 10), limits.max_cqe / kCompletionsPerLane,
                   limits.max_srq_wr / kReceivesPerLane});
+    if (places == 0) return absl::UnavailableError("the queues of " + name + " are too short");
     SharedQueues added{.free_places = places};
     added.completions.reset(ibv_create_cq(context, static_cast<int>(places * kCompletionsPerLane),
                                           nullptr, channel.get(), 0));
@@ -43,15 +54,21 @@ absl::StatusOr<SharedQueues*> Rail::JoinQueues() {
 }
 
 bool Rail::PostReceives(SharedQueues& shared, uint32_t count) {
-  ibv_sge target{reinterpret_cast<uintptr_t>(scratch.data()), 8, scratch_region->lkey};
-  ibv_recv_wr requests[kReceivesPerLane];
-  for (uint32_t i = 0; i < count; ++i) {
-    requests[i] = {
-        .next = i + 1 < count ? &requests[i + 1] : nullptr, .sg_list = &target, .num_sge = 1};
+  ibv_sge target{reinterpret_cast<uintptr_t>(scratch.data()), rdma::kLongestNews,
+                 scratch_region->lkey};
+  ibv_recv_wr requests[kReceivesPerPost];
+  while (count > 0) {
+    const uint32_t chained = std::min<uint32_t>(count, std::size(requests));
+    for (uint32_t i = 0; i < chained; ++i) {
+      requests[i] = {
+          .next = i + 1 < chained ? &requests[i + 1] : nullptr, .sg_list = &target, .num_sge = 1};
+    }
+    ibv_recv_wr* refused = nullptr;
+    errno = ibv_post_srq_recv(shared.receives.get(), requests, &refused);
+    if (errno != 0) return false;
+    count -= chained;
   }
-  ibv_recv_wr* refused = nullptr;
-  errno = ibv_post_srq_recv(shared.receives.get(), requests, &refused);
-  return errno == 0;
+  return true;
 }
 
 ibv_qp_init_attr Rail::QueuePairAttributes(const SharedQueues& shared) const {
@@ -65,13 +82,43 @@ ibv_qp_init_attr Rail::QueuePairAttributes(const SharedQueues& shared) const {
 
 ibv_ah_attr Rail::PathTo(const RailAddress& remote) const {
   ibv_ah_attr path{.dlid = remote.lid, .port_num = port};
-  if (address.fabric == Fabric::kRoce) {
+  if (needs_grh) {
     path.is_global = 1;
     path.grh.sgid_index = gid_index;
     path.grh.hop_limit = 64;
     std::ranges::copy(remote.gid, path.grh.dgid.raw);
   }
   return path;
+}
+
+bool Rail::Initialise(ibv_qp* queue_pair) const {
+  return Modify(queue_pair,
+                {.qp_state = IBV_QPS_INIT,
+                 .qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE,
+                 .port_num = port},
+                IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
+}
+
+bool Rail::Connect(ibv_qp* queue_pair, const RailAddress& remote,
+                   uint32_t remote_queue_pair) const {
+  const uint8_t reads = std::min(address.reads, remote.reads);
+  return Modify(queue_pair,
+                {.qp_state = IBV_QPS_RTR,
+                 .path_mtu = static_cast<ibv_mtu>(std::min(address.mtu, remote.mtu)),
+                 .dest_qp_num = remote_queue_pair,
+                 .ah_attr = PathTo(remote),
+                 .max_dest_rd_atomic = reads,
+                 .min_rnr_timer = 12},
+                IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
+                    IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER) &&
+         Modify(queue_pair,
+                {.qp_state = IBV_QPS_RTS,
+                 .max_rd_atomic = reads,
+                 .timeout = kAckTimeout,
+                 .retry_cnt = kRetries,
+                 .rnr_retry = 7},
+                IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN |
+                    IBV_QP_MAX_QP_RD_ATOMIC);
 }
 
 }  // namespace ingot::verbs

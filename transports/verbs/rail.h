@@ -23,6 +23,20 @@ using rdma::kReadsPerLane;
 using rdma::kReceivesPerLane;
 static_assert(kSendQueueDepth >= 2 * kSignalEvery + kReadsPerLane,
               "a full queue must hold a signalled request, or it would never empty");
+// Besides a record's two requests, a sender leaves room for a credit's two and for the reads.
+inline constexpr uint32_t kRoomForRecord = 4 + kReadsPerLane;
+static_assert(kSendQueueDepth - (kSignalEvery - 1) >= kRoomForRecord,
+              "requests that are never signalled must leave room for a record");
+
+inline constexpr int kCompletionBatch = 32;
+inline constexpr uint32_t kReceivesPerPost = 32;
+static_assert(kReceivesPerPost >= kCompletionBatch && kReceivesPerPost >= kReceivesPerLane,
+              "one call to the device must replace a batch's receives, or bring a lane's");
+
+// A dead link is noticed after 7 tries of about half a second. Soft-RoCE takes 7 retries to mean
+// "for ever".
+inline constexpr uint8_t kAckTimeout = 17;
+inline constexpr uint8_t kRetries = 6;
 
 // A completion queue and a receive queue for as many lanes as they are sure to serve.
 struct SharedQueues {
@@ -37,9 +51,13 @@ struct Rail {
   // Reserves a place for a lane. Each new set of queues is twice as large, up to the device's
   // limits, so a small job pins little memory and a large one polls few queues.
   absl::StatusOr<SharedQueues*> JoinQueues();
+  // Takes any count.
   bool PostReceives(SharedQueues& queues, uint32_t count);
   ibv_qp_init_attr QueuePairAttributes(const SharedQueues& queues) const;
   ibv_ah_attr PathTo(const RailAddress& remote) const;
+  // Without librdmacm, and so not on iWARP: from RESET to INIT, and then from INIT to RTS.
+  bool Initialise(ibv_qp* queue_pair) const;
+  bool Connect(ibv_qp* queue_pair, const RailAddress& remote, uint32_t remote_queue_pair) const;
   // For a buffer that is read, and read into. On iWARP the data of a read arrives as a remote
   // write.
   unsigned WritableAccess() const {
@@ -50,6 +68,7 @@ struct Rail {
   std::string name;  // "mlx5_0", or "mlx5_0:2" on a device with several ports.
   uint8_t port = 0;
   uint8_t gid_index = 0;
+  bool needs_grh = false;  // Whether every packet must have a global routing header.
   uint32_t inline_bytes = 0;
   RailAddress address;
   ibv_device_attr limits{};
@@ -67,6 +86,14 @@ struct Rail {
   std::list<SharedQueues> queues;
   absl::flat_hash_map<uint32_t, Lane*> lane_of_queue_pair;
 };
+
+// Changes the state, and the other `fields`. Sets errno.
+bool Modify(ibv_qp* queue_pair, ibv_qp_attr attributes, int fields);
+
+// Whether each write that arrives lands in order, so that its last word may be polled. The queue
+// pair must be in RTS: before that, mlx5 always says no. A yes holds only for memory that was
+// registered without relaxed ordering.
+bool WritesLandInOrder(ibv_qp* queue_pair);
 
 // "WHAT on DEVICE: " and errno's text, with the fix if locked memory is the likely cause.
 absl::Status DeviceError(absl::string_view what, absl::string_view device);

@@ -42,9 +42,8 @@ bool VerbsTransport::Joins(const std::string& a, const std::string& b) {
 }
 
 std::byte* VerbsTransport::RoomFor(VerbsLink& link, size_t bytes) {
-  // Besides this record's two requests, leave room for a credit's two and for the reads.
   if (link.main == nullptr || link.main->state != Lane::State::kReady ||
-      link.main->room() < 4 + kReadsPerLane) {
+      link.main->room() < kRoomForRecord) {
     return nullptr;
   }
   return link.rings.Reserve(bytes);
@@ -69,10 +68,9 @@ bool VerbsTransport::TakeCompletions() {
   bool any = false;
   for (const auto& rail : ports_.rails) {
     for (SharedQueues& queues : rail->queues) {
-      constexpr int kBatch = 32;
-      ibv_wc completions[kBatch];
-      for (int count = kBatch; count == kBatch;) {
-        count = ibv_poll_cq(queues.completions.get(), kBatch, completions);
+      ibv_wc completions[kCompletionBatch];
+      for (int count = kCompletionBatch; count == kCompletionBatch;) {
+        count = ibv_poll_cq(queues.completions.get(), kCompletionBatch, completions);
         uint32_t receives = 0;
         for (int i = 0; i < count; ++i) {
           any = true;
