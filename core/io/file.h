@@ -19,15 +19,25 @@ class File : public Object {
     int64_t units = 0;
   };
 
+  // What a collective call changes.
+  struct Change {
+    Hints hints;
+    std::optional<int64_t> shared_position;  // Rank 0's counts.
+  };
+
   // These are collective, and fail on every rank or on none.
   File(Communicator& over, const std::string& name, int mode, const Hints& hints);
   void Close();
   void Sync();
   void Resize(int64_t bytes, bool only_reserve);
-  void SetView(const io::View& view, const io::Representation* representation);
-  void SeekShared(int64_t units);
+  void SetAtomic(bool atomic);
+  // Makes the change that `step` returns, in one round of messages.
+  void Agree(absl::FunctionRef<Change()> step);
 
-  void SetHints(const Hints& hints);
+  void SetView(const io::View& view, const io::Representation* representation);
+  void Seek(int64_t units);
+  int64_t position() const { return position_; }
+  bool atomic() const { return atomic_; }
   const io::View& view() const { return view_; }
   const io::Storage& storage() const { return storage_; }
   // Just past the last unit that the file has.
@@ -37,14 +47,13 @@ class File : public Object {
 
   // With `together`, it is collective.
   Moved Move(int64_t units, const Buffer& buffer, bool writing, bool together);
+  Moved MoveAtOwnPointer(const Buffer& buffer, bool writing, bool together);
   // Adds to the shared pointer, and returns what it was. In rank order, it is collective.
   int64_t AdvanceShared(int64_t units);
   int64_t AdvanceSharedInRankOrder(int64_t units);
 
   Ref<Communicator> comm;
   int mode;
-  bool atomic = false;
-  int64_t position = 0;
   // As the program gave them.
   Ref<const Datatype> etype = &Predefined(MPI_BYTE);
   Ref<const Datatype> filetype = &Predefined(MPI_BYTE);
@@ -53,16 +62,25 @@ class File : public Object {
   Annotations annotations;
 
  private:
+  void RequireSharedLocks(const char* purpose);
   int64_t BytesIn(const Buffer& buffer) const;
-  int64_t MoveAlone(int64_t start, const Buffer& buffer, bool writing) const;
-  int64_t UpdateShared(int64_t operand, MPI_Op op);
+  int64_t MoveAlone(const io::View& view, int64_t start, const Buffer& buffer, bool writing) const;
+  int64_t UpdateShared(int slot, int64_t operand, MPI_Op op);
+  void CloseShared();
   io::Buffering BufferingFor(bool writing) const;
 
   io::Storage storage_;
   io::View view_;
   const io::Representation* representation_ = nullptr;
-  // Rank 0 holds the shared pointer, so no second file is needed.
+  bool atomic_ = false;
+  bool spans_nodes_ = false;
+  int64_t position_ = 0;
+  int64_t seeks_ = 0;
+  int64_t stripe_unit_ = 1;
+  // Rank 0 holds the shared pointer, so no second file is needed. It has two slots, so that it can
+  // set the next while slower ranks still use the current one.
   Ref<Window> shared_;
+  int slot_ = 0;
   std::vector<int> by_preference_;  // As aggregators: a rank of each node, then a second of each...
 };
 

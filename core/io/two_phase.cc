@@ -1,6 +1,7 @@
 #include "core/io/two_phase.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/collective/values.h"
 
@@ -102,7 +103,6 @@ class Round {
     const auto at = [&](const Piece& piece) {
       return stripe.buffer().At(piece.offset - span.offset);
     };
-    const LibraryLock::Released released;
     if (!writing)
       Require(storage_.Read({&span, 1}, at(span)) == span.bytes, MPI_ERR_IO, storage_.name(),
               " shrank while it was being read");
@@ -113,9 +113,13 @@ class Round {
         data += piece.bytes;
       }
     }
+    if (!writing) return;
+    std::byte* packed = at(span);
     for (const Piece& piece : covered) {
-      if (writing) storage_.Write({&piece, 1}, at(piece));
+      if (packed != at(piece)) std::memmove(packed, at(piece), piece.bytes);
+      packed += piece.bytes;
     }
+    storage_.Write(covered, at(span));
   }
 
   Communicator& comm_;
@@ -133,9 +137,12 @@ std::optional<int64_t> MoveInTwoPhases(Communicator& comm, const Storage& storag
   if (comm.size == 1 || buffering.when == Buffering::When::kNever) return std::nullopt;
   int64_t end = position + buffer.bytes();
   const int64_t first = view.OffsetOf(position);
+  Failure failure = Failure::kNone;
+  int64_t file_size = 0;
+  if (!writing) Attempt(failure, [&] { file_size = storage.Size(); });
   const std::vector<Reach> reaches =
       collective::Collect(comm, Reach{first, end > position ? view.OffsetOf(end - 1) + 1 : first,
-                                      writing ? 0 : storage.Size(), view.ascending()});
+                                      file_size, view.ascending()});
   if (!std::ranges::all_of(reaches, &Reach::ascending) ||
       (buffering.when != Buffering::When::kAlways && !AreInterleaved(reaches)))
     return std::nullopt;
@@ -147,13 +154,13 @@ std::optional<int64_t> MoveInTwoPhases(Communicator& comm, const Storage& storag
   // A small access is still spread over all aggregators.
   const int64_t width = std::ranges::max(reaches, {}, &Reach::end).end -
                         std::ranges::min(reaches, {}, &Reach::begin).begin;
-  const int64_t stripe =
+  const int64_t wanted =
       std::min(buffering.stripe, ((width / std::ssize(buffering.aggregators) >> 20) + 1) << 20);
+  const int64_t stripe = std::max(buffering.alignment, wanted - wanted % buffering.alignment);
   const int64_t spread = stripe * std::ssize(buffering.aggregators);
   const auto clip = [&](int64_t offset) {
     return std::clamp(view.PositionOf(offset), position, end);
   };
-  Failure failure = Failure::kNone;
   for (int64_t next = position;;) {
     // Each round starts at the lowest byte that is left, and so skips what nobody wants.
     int64_t start =

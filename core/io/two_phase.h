@@ -15,6 +15,7 @@ struct Buffering {
 
   When when;
   int64_t stripe;
+  int64_t alignment;  // A stripe is a multiple of it, so that no two share one of Lustre's.
   std::vector<int> aggregators;
 };
 

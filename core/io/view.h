@@ -19,6 +19,8 @@ struct Representation {
 };
 
 struct Piece {
+  int64_t end() const { return offset + bytes; }
+
   int64_t offset;  // In the file.
   int64_t bytes;
 };

@@ -18,13 +18,12 @@ File::Moved AccessFile(Direction direction, Company company, Pointer pointer, MP
   Require(offset >= 0, MPI_ERR_ARG, "offset is ", offset, ", and must not be negative");
   Require(company == kAlone || !file.split, MPI_ERR_OTHER,
           "a split collective is open; end it first");
-  if (pointer == kOwn) offset = file.position;
+  if (pointer == kOwn)
+    return file.MoveAtOwnPointer(buffer, direction == kWrite, company == kTogether);
   if (pointer == kShared)
     offset = company == kTogether ? file.AdvanceSharedInRankOrder(file.UnitsIn(buffer))
                                   : file.AdvanceShared(file.UnitsIn(buffer));
-  const File::Moved moved = file.Move(offset, buffer, direction == kWrite, company == kTogether);
-  if (pointer == kOwn) file.position += moved.units;
-  return moved;
+  return file.Move(offset, buffer, direction == kWrite, company == kTogether);
 }
 
 // A non-blocking access is done within its call, and by each rank alone, so that it waits for none.

@@ -104,7 +104,9 @@ INGOT_EXPORT(File_get_group, 2);
 void File_get_amode(MPI_File fh, int* amode) { Need(amode, "amode") = FileOf(fh).mode; }
 INGOT_EXPORT(File_get_amode, 2);
 
-void File_set_info(MPI_File fh, MPI_Info info) { FileOf(fh).SetHints(HintsOf(info)); }
+void File_set_info(MPI_File fh, MPI_Info info) {
+  FileOf(fh).Agree([&] { return File::Change{HintsOf(info), std::nullopt}; });
+}
 INGOT_EXPORT(File_set_info, 2);
 
 void File_get_info(MPI_File fh, MPI_Info* info_used) {
@@ -119,16 +121,15 @@ void File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatyp
     disp = file.view().OffsetOf(SettledSharedPosition(file) * file.view().unit_bytes());
   const io::Representation* representation = nullptr;
   io::View view;
-  collective::Together(*file.comm, [&] {
+  file.Agree([&] {
     Require(disp >= 0, MPI_ERR_ARG, "disp is ", disp, ", and must not be negative");
     Require(TypeOf(etype, "etype").committed && TypeOf(filetype, "filetype").committed,
             MPI_ERR_TYPE, "etype or filetype is not committed; call MPI_Type_commit first");
     representation = RepresentationOf(&Need(datarep, "datarep"));
     view = {disp, *InFile(TypeOf(etype), representation),
             *InFile(TypeOf(filetype), representation)};
-    HintsOf(info);
+    return File::Change{HintsOf(info), 0};
   });
-  file.SetHints(HintsOf(info));
   file.etype = &TypeOf(etype);
   file.filetype = &TypeOf(filetype);
   file.datarep = datarep;
@@ -154,21 +155,24 @@ INGOT_EXPORT_SIZED(File_get_type_extent, 3);
 
 void File_seek(MPI_File fh, MPI_Offset offset, int whence) {
   File& file = SeekableFileOf(fh);
-  file.position = Sought(file, file.position, offset, whence);
+  file.Seek(Sought(file, file.position(), offset, whence));
 }
 INGOT_EXPORT(File_seek, 3);
 
 void File_seek_shared(MPI_File fh, MPI_Offset offset, int whence) {
   File& file = SeekableFileOf(fh);
-  const int64_t current = SettledSharedPosition(file);
-  int64_t place = 0;
-  collective::Together(*file.comm, [&] { place = Sought(file, current, offset, whence); });
-  file.SeekShared(place);
+  // Rank 0 finds a relative place, once no rank can still be moving the pointer or the file's end.
+  const bool relative = whence == MPI_SEEK_CUR || whence == MPI_SEEK_END;
+  if (relative) collective::Barrier(*file.comm);
+  file.Agree([&] {
+    if (relative && file.comm->rank != 0) return File::Change{{}, 0};
+    return File::Change{{}, Sought(file, relative ? file.AdvanceShared(0) : 0, offset, whence)};
+  });
 }
 INGOT_EXPORT(File_seek_shared, 3);
 
 void File_get_position(MPI_File fh, MPI_Offset* offset) {
-  Need(offset, "offset") = SeekableFileOf(fh).position;
+  Need(offset, "offset") = SeekableFileOf(fh).position();
 }
 INGOT_EXPORT(File_get_position, 2);
 
@@ -184,17 +188,10 @@ void File_get_byte_offset(MPI_File fh, MPI_Offset offset, MPI_Offset* disp) {
 }
 INGOT_EXPORT(File_get_byte_offset, 3);
 
-void File_set_atomicity(MPI_File fh, int flag) {
-  File& file = FileOf(fh);
-  const bool first = collective::Share(*file.comm, flag != 0);
-  collective::Together(*file.comm, [&] {
-    Require(first == (flag != 0), MPI_ERR_NOT_SAME, "flag differs between ranks");
-  });
-  file.atomic = first;
-}
+void File_set_atomicity(MPI_File fh, int flag) { FileOf(fh).SetAtomic(flag != 0); }
 INGOT_EXPORT(File_set_atomicity, 2);
 
-void File_get_atomicity(MPI_File fh, int* flag) { Need(flag, "flag") = FileOf(fh).atomic; }
+void File_get_atomicity(MPI_File fh, int* flag) { Need(flag, "flag") = FileOf(fh).atomic(); }
 INGOT_EXPORT(File_get_atomicity, 2);
 
 void File_sync(MPI_File fh) { FileOf(fh).Sync(); }

@@ -34,6 +34,7 @@ class Conversions {
   int64_t SizeOf(const Datatype& type) const {
     MPI_Aint size = 0;
     if (type.predefined != nullptr) {
+      // A predefined type and a registered representation never change or go away.
       const LibraryLock::Released released;
       Require(extent_(type.predefined, &size, state_) == MPI_SUCCESS && size >= 0,
               MPI_ERR_CONVERSION, "the extent function of the datarep failed");
@@ -57,9 +58,11 @@ class Conversions {
     const int64_t elements = items.count * items.type->elements;
     Require(std::in_range<Width>(elements), MPI_ERR_VALUE_TOO_LARGE, "the buffer has ", elements,
             " elements; use MPI_Register_datarep_c");
+    MPI_Datatype handle = items.type->handle();
+    // The call has pinned the type, and `file` is its own memory.
     const LibraryLock::Released released;
-    Require(convert(items.address, items.type->handle(), static_cast<Width>(elements), file, 0,
-                    state_) == MPI_SUCCESS,
+    Require(convert(items.address, handle, static_cast<Width>(elements), file, 0, state_) ==
+                MPI_SUCCESS,
             MPI_ERR_CONVERSION, "the conversion function of the datarep failed");
     return items.bytes();
   }

@@ -11,7 +11,18 @@ library(
     visibility = ["//platform:__pkg__"],
     deps = [
         ABSEIL,
+        ":file_system",
         ":processors",
+        "//platform:interface",
+    ],
+)
+
+library(
+    name = "file_system",
+    srcs = ["file_system.cc"],
+    visibility = ["//platform/posix:__pkg__"],
+    deps = [
+        ABSEIL,
         "//platform:interface",
     ],
 )

@@ -1,6 +1,7 @@
 load("//platform/bazel:cc.bzl", "ABSEIL", "library")
 
-# POSIX has no call for binding or for finding the executable, so those come from the system.
+# POSIX has no call for binding, finding the executable or naming a file system, so those come from
+# the system.
 library(
     name = "posix",
     srcs = [
@@ -8,7 +9,10 @@ library(
         "memory.cc",
         "poller.cc",
     ] + select({
-        "//platform/bazel:for_solaris": ["solaris.cc"],
+        "//platform/bazel:for_solaris": [
+            "solaris.cc",
+            "solaris_file_system.cc",
+        ],
         "//conditions:default": [],
     }),
     linkopts = select({
@@ -24,6 +28,9 @@ library(
         "//platform:interface",
     ] + select({
         "//platform/bazel:for_solaris": [],
-        "//conditions:default": ["//platform/linux:processors"],
+        "//conditions:default": [
+            "//platform/linux:file_system",
+            "//platform/linux:processors",
+        ],
     }),
 )
