@@ -39,7 +39,12 @@ absl::StatusOr<bool> SendDescriptor(int socket, const void* data, size_t bytes, 
 
 ssize_t ReceiveDescriptor(int socket, void* data, size_t bytes, UniqueFd* fd) {
   Parcel parcel(data, bytes);
-  const ssize_t got = recvmsg(socket, &parcel.header, 0);
+  const msghdr unused = parcel.header;
+  ssize_t got = recvmsg(socket, &parcel.header, 0);
+  // Linux looks at the queue before it looks for a hang-up. If the peer sends and closes between
+  // the two, or closes with data unread, the end is reported ahead of the message.
+  if (got == 0 || (got < 0 && errno == ECONNRESET))
+    got = recvmsg(socket, &(parcel.header = unused), 0);
   const cmsghdr* rights = got < 0 ? nullptr : CMSG_FIRSTHDR(&parcel.header);
   if (rights != nullptr && rights->cmsg_type == SCM_RIGHTS) {
     int received = -1;

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "core/base/ref.h"
 #include "mpi.h"
 
@@ -34,14 +35,15 @@ inline const std::string* FindHint(const Hints& hints, std::string_view key) {
 }
 
 struct Attribute {
-  int key;
   void* value;
+  uint64_t serial;        // Later ones have higher numbers.
+  bool deleting = false;  // Its delete callback is running.
 };
 
 struct Annotations {
   std::string name;
-  std::vector<Attribute> attributes;  // In the order in which they were set.
-  Ref<Errhandler> errhandler;         // None means MPI_ERRORS_ARE_FATAL.
+  absl::flat_hash_map<int, Attribute> attributes;  // By keyval.
+  Ref<Errhandler> errhandler;                      // None means MPI_ERRORS_ARE_FATAL.
   Hints hints;
 };
 

@@ -77,14 +77,22 @@ Ref<Communicator> CreateFrom(Engine& engine, const Group& group, const std::stri
   return Make<Communicator>(engine, AgreeOnContext(*MeetingOf(engine, &group, tag)), &group);
 }
 
-Ref<Communicator> ConnectFrom(Engine& engine, const Group& group, int leader, int other_leader,
-                              const std::string& tag) {
-  const Ref<Communicator> local = CreateFrom(engine, group, tag);
-  if (group.rank() != leader) return Connect(*local, leader, nullptr, 0, 0);
-  const int own = engine.job().rank;
-  const Ref<Communicator> bridge = MeetingOf(
-      engine, GroupOf({std::min(own, other_leader), std::max(own, other_leader)}, *local), tag);
-  return Connect(*local, leader, bridge.get(), 1 - bridge->rank, 0);
+Ref<Communicator> ConnectFrom(Engine& engine, const Group& group, int leader,
+                              absl::FunctionRef<int()> find_leader, const std::string& tag) {
+  const auto meet_leader = [&]() -> RemoteLeader {
+    const int own = engine.job().rank;
+    const int other = find_leader();
+    return {MeetingOf(engine, group.Sibling({std::min(own, other), std::max(own, other)}), tag),
+            own < other ? 1 : 0};
+  };
+  return Connect(*MeetingOf(engine, &group, tag), leader, meet_leader, 0);
+}
+
+void CheckDisjoint(const Group& group, std::span<const int> job_ranks) {
+  for (const int rank : job_ranks) {
+    Require(group.Find(rank) == MPI_UNDEFINED, MPI_ERR_COMM,
+            "the two groups must be disjoint, but both hold rank ", rank, " of the job");
+  }
 }
 
 Ref<Communicator> PlanDuplicate(Schedule& schedule) {
@@ -136,8 +144,8 @@ Ref<Communicator> CreateAmong(Communicator& comm, const Group& group, int tag) {
   return Make<Communicator>(comm.engine, AgreeOnContext(*meeting), &group);
 }
 
-Ref<Communicator> Connect(Communicator& local, int local_leader, Communicator* bridge,
-                          int remote_leader, int tag) {
+Ref<Communicator> Connect(Communicator& local, int local_leader,
+                          absl::FunctionRef<RemoteLeader()> find_leader, int tag) {
   struct Side {
     uint64_t context;
     int64_t size;
@@ -145,21 +153,20 @@ Ref<Communicator> Connect(Communicator& local, int local_leader, Communicator* b
   const Side ours{local.engine.NewContext(), local.size};
   Side theirs{};
   std::vector<int> ranks;
-  if (local.rank == local_leader) {
+  OnRoot(local, local_leader, [&] {
+    const auto [bridge, remote_leader] = find_leader();
+    CheckDisjoint(*local.group, std::array{bridge->remote->JobRank(remote_leader)});
     SwapOver(*bridge, remote_leader, tag, Over(ours), Over(theirs));
     theirs.context = std::min(theirs.context, ours.context);
     ranks.resize(theirs.size);
     SwapOver(*bridge, remote_leader, tag, Over(local.group->JobRanks()), Over(ranks));
-  }
+    CheckDisjoint(*local.group, ranks);
+  });
   Schedule::Run(local,
                 [&](Schedule& schedule) { PlanBroadcast(schedule, Over(theirs), local_leader); });
   ranks.resize(theirs.size);
   Schedule::Run(local,
                 [&](Schedule& schedule) { PlanBroadcast(schedule, Over(ranks), local_leader); });
-  for (const int rank : ranks) {
-    Require(local.group->Find(rank) == MPI_UNDEFINED, MPI_ERR_COMM,
-            "the two groups must be disjoint, but both hold rank ", rank, " of the job");
-  }
   return Make<Communicator>(local.engine, theirs.context, local.group,
                             GroupOf(std::move(ranks), local));
 }

@@ -25,15 +25,22 @@ Ref<Communicator> Create(Communicator& comm, const Group& group);
 // Collective over `group` only.
 Ref<Communicator> CreateAmong(Communicator& comm, const Group& group, int tag);
 
-// With no parent: collective over the group, or over both. `other_leader` is a rank of the job, and
-// matters only on the leader.
+// With no parent: collective over the group, or over both. Only the leader calls `find_leader`,
+// which gives the other leader's rank in the job. If that throws, the whole group fails.
 Ref<Communicator> CreateFrom(Engine& engine, const Group& group, const std::string& tag);
-Ref<Communicator> ConnectFrom(Engine& engine, const Group& group, int leader, int other_leader,
-                              const std::string& tag);
+Ref<Communicator> ConnectFrom(Engine& engine, const Group& group, int leader,
+                              absl::FunctionRef<int()> find_leader, const std::string& tag);
 
-// `bridge` matters only on the local leader.
-Ref<Communicator> Connect(Communicator& local, int local_leader, Communicator* bridge,
-                          int remote_leader, int tag);
+struct RemoteLeader {
+  Ref<Communicator> bridge;
+  int rank;  // In the bridge.
+};
+
+// The same, for the leader of another communicator.
+Ref<Communicator> Connect(Communicator& local, int local_leader,
+                          absl::FunctionRef<RemoteLeader()> find_leader, int tag);
+// Throws if the group holds any of those ranks of the job.
+void CheckDisjoint(const Group& group, std::span<const int> job_ranks);
 Ref<Communicator> Merge(Communicator& inter, bool high);
 
 struct Edge {

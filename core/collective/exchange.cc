@@ -26,6 +26,7 @@ void ExchangePairwise(Schedule& schedule, Blocks out, Blocks in) {
 // A block that must travel a distance makes one hop for each bit of that distance.
 void ExchangeByBruck(const Team& team, const Buffer& out, const Buffer& in) {
   Schedule& schedule = team.schedule;
+  schedule.DemandExactSizes();  // A short block would shift its neighbours.
   const int64_t each = in.bytes() / team.size;
   const Buffer by_distance = schedule.TemporaryBytes(in.bytes());
   const Buffer arrivals = schedule.TemporaryLike(by_distance);

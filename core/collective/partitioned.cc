@@ -9,48 +9,49 @@ PartitionedTransfer::PartitionedTransfer(Communicator& comm, const Buffer& buffe
       type_(buffer.type),
       partitions_(partitions),
       peer_(peer),
-      sending_(sending),
-      agreed_(sending || peer == MPI_PROC_NULL) {
+      sending_(sending) {
+  // With no partitions, one empty message still tells the receiver that the sender has started.
   if (sending)
-    terms_ = {comm.engine.NewContext(), partitions,
-              partitions == 0 ? 0 : buffer.bytes() / partitions};
+    terms_ = {comm.engine.NewContext(), std::max(partitions, 1),
+              buffer.bytes() / std::max(partitions, 1)};
   if (peer == MPI_PROC_NULL) return;
   const Envelope envelope{comm.context | kIntroductionContexts, sending ? comm.rank : peer, tag};
   if (sending) {
-    // At once, so that transfers match in the order in which they were made.
-    Announce(comm.engine, comm.remote->JobRank(peer), envelope, terms_).task->Resume();
+    comm.engine.SendDetached(comm.remote->JobRank(peer), envelope,
+                             std::as_bytes(std::span(&terms_, 1)));
     return;
   }
-  unfinished = 1;
-  introduction_ = {
-      .buffer = Buffer::OfBytes(&terms_, sizeof terms_), .envelope = envelope, .owner = this};
-  comm.engine.Receive(&introduction_);
+  introduction_ = new Introduction();
+  introduction_->transfer = this;
+  introduction_->unfinished = 1;
+  introduction_->receive = {Buffer::OfBytes(&introduction_->terms, sizeof(Terms)), envelope,
+                            introduction_, comm.remote->JobRank(peer)};
+  comm.engine.Receive(&introduction_->receive);
 }
 
 PartitionedTransfer::~PartitionedTransfer() {
-  if (agreed_ || Engine::Current() == nullptr) return;
-  comm_.engine.Cancel(&introduction_);
-  comm_.engine.WaitUntil([this] { return agreed_; });
+  if (introduction_ == nullptr) return;
+  introduction_->transfer = nullptr;
+  introduction_->receive.from = Request::kNobody;
 }
 
-// It has memory of its own, as the request may be freed before this has left.
-Activity PartitionedTransfer::Announce(Engine& engine, int rank, Envelope envelope, Terms terms) {
-  Request send{.buffer = Buffer::OfBytes(&terms, sizeof terms), .envelope = envelope};
-  engine.Send(rank, &send);
-  co_await Completion{send};
-}
-
-void PartitionedTransfer::Resume() {
-  agreed_ = true;
-  if (active_) PostReceives();
+void PartitionedTransfer::Introduction::Resume() {
+  if (transfer != nullptr) {
+    transfer->introduction_ = nullptr;
+    transfer->terms_ = terms;
+    transfer->failure_ = receive.failure;
+    if (transfer->active_) transfer->PostReceives();
+  }
+  delete this;
 }
 
 void PartitionedTransfer::Start() {
   active_ = true;
   finished_ = 0;
-  if (!sending_) return agreed_ ? PostReceives() : void();
-  messages_.resize(partitions_);
-  handled_.assign(partitions_, false);
+  if (!sending_) return introduction_ == nullptr ? PostReceives() : void();
+  messages_.resize(terms_.partitions);
+  handled_.assign(terms_.partitions, false);
+  if (partitions_ == 0) Send(0);
 }
 
 void PartitionedTransfer::PostReceives() {
@@ -65,7 +66,8 @@ void PartitionedTransfer::PostReceives() {
   for (int i = 0; i < terms_.partitions; ++i) {
     const int64_t first = std::min(i * each, target.count);
     messages_[i] = {.buffer = target.Slice(first, std::min(each, target.count - first)),
-                    .envelope = {terms_.context, 0, i}};
+                    .envelope = {terms_.context, 0, i},
+                    .from = comm_.remote->JobRank(peer_)};
     comm_.engine.Receive(&messages_[i]);
   }
 }
@@ -83,12 +85,14 @@ bool PartitionedTransfer::Landed(size_t message) {
 }
 
 bool PartitionedTransfer::done() {
-  while (agreed_ && finished_ < messages_.size() && Landed(finished_)) ++finished_;
-  active_ &= !agreed_ || finished_ < messages_.size();
+  if (introduction_ != nullptr) return !active_;
+  while (finished_ < messages_.size() && Landed(finished_)) ++finished_;
+  active_ &= finished_ < messages_.size();
   return !active_;
 }
 
 int64_t PartitionedTransfer::Finish() const {
+  ThrowIf(failure_);
   for (const Request& message : messages_) message.ThrowIfFailed();
   const int64_t sent = terms_.partitions * terms_.bytes;
   Require(sent <= buffer_.bytes(), MPI_ERR_TRUNCATE, "the sender has ", sent,
@@ -107,8 +111,12 @@ void PartitionedTransfer::Ready(int partition) {
   CheckPartition(partition, true);
   Require(active_, MPI_ERR_REQUEST, "request is not active; call MPI_Start first");
   Require(!handled_[partition], MPI_ERR_ARG, "partition ", partition, " is ready already");
+  Send(partition);
+}
+
+void PartitionedTransfer::Send(int partition) {
   handled_[partition] = true;
-  const int64_t items = buffer_.count / partitions_;
+  const int64_t items = buffer_.count / terms_.partitions;
   messages_[partition] = {.buffer = buffer_.Slice(partition * items, items),
                           .envelope = {terms_.context, 0, partition}};
   if (peer_ != MPI_PROC_NULL)
@@ -117,12 +125,19 @@ void PartitionedTransfer::Ready(int partition) {
 
 bool PartitionedTransfer::Arrived(int partition) {
   CheckPartition(partition, false);
-  if (!active_) return true;
   comm_.engine.Poll();
-  if (!agreed_) return false;
-  const int64_t bytes = buffer_.bytes() / partitions_;
-  for (int64_t i = terms_.bytes == 0 ? 0 : partition * bytes / terms_.bytes;
-       i < terms_.partitions && i * terms_.bytes < (partition + 1) * bytes; ++i) {
+  if (!active_) return true;
+  if (introduction_ != nullptr) return false;
+  ThrowIf(failure_);
+  // Both sides cut the same data evenly, so the share is what counts, also when it has no bytes.
+  const int64_t sent = terms_.partitions * terms_.bytes;
+  const int64_t each = buffer_.bytes() / partitions_;
+  const bool by_bytes = sent != 0 && each != 0;
+  const int64_t theirs = by_bytes ? terms_.bytes : partitions_;
+  const int64_t ours = by_bytes ? each : terms_.partitions;
+  for (int64_t i = std::clamp<int64_t>(partition * ours / theirs, 0,
+                                       std::max<int64_t>(terms_.partitions - 1, 0));
+       i < terms_.partitions && i * theirs < (partition + 1) * ours; ++i) {
     if (!Landed(i)) return false;
     messages_[i].ThrowIfFailed();
   }

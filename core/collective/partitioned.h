@@ -9,7 +9,7 @@
 
 namespace ingot {
 
-class PartitionedTransfer final : private Task {
+class PartitionedTransfer {
  public:
   // `buffer` has all the partitions. `peer` is a rank of `comm`, or MPI_PROC_NULL.
   PartitionedTransfer(Communicator& comm, const Buffer& buffer, int partitions, int peer, int tag,
@@ -32,9 +32,18 @@ class PartitionedTransfer final : private Task {
     int64_t bytes;  // Of each.
   };
 
-  static Activity Announce(Engine& engine, int rank, Envelope envelope, Terms terms);
-  void Resume() override;
+  // Receives the sender's terms. Transfers match in the order in which they were made, so it goes
+  // on waiting for them if its transfer is freed first. It frees itself.
+  struct Introduction final : Task {
+    void Resume() override;
+
+    PartitionedTransfer* transfer;
+    Terms terms;
+    Request receive;
+  };
+
   void CheckPartition(int partition, bool sending) const;
+  void Send(int partition);
   void PostReceives();
   bool Landed(size_t message);
 
@@ -45,9 +54,9 @@ class PartitionedTransfer final : private Task {
   int peer_;
   bool sending_;
   bool active_ = false;
-  bool agreed_;
   Terms terms_{};
-  Request introduction_{};
+  Introduction* introduction_ = nullptr;  // Until the terms are known.
+  Failure failure_ = Failure::kNone;
   std::vector<Request> messages_;
   // A sender's have been sent; a receiver's are in the program's buffer.
   std::vector<bool> handled_;

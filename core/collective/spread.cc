@@ -92,6 +92,7 @@ void AllgatherBlocks(const Team& team, const Buffer& whole, const Partition& blo
 
 void GatherByTree(const Team& team, const Buffer& mine, const Buffer& all, int root) {
   Schedule& schedule = team.schedule;
+  schedule.DemandExactSizes();  // A short block would shift its neighbours.
   const TreePlace tree(team, root);
   const int64_t each = team.rank == root ? all.bytes() / team.size : mine.bytes();
   const Buffer subtree = schedule.TemporaryBytes(tree.span * each);
@@ -113,6 +114,7 @@ void GatherByTree(const Team& team, const Buffer& mine, const Buffer& all, int r
 
 void ScatterByTree(const Team& team, const Buffer& all, const Buffer& mine, int root) {
   Schedule& schedule = team.schedule;
+  schedule.DemandExactSizes();  // A short block would shift its neighbours.
   const TreePlace tree(team, root);
   const int64_t each = team.rank == root ? all.bytes() / team.size : mine.bytes();
   const Buffer subtree = schedule.TemporaryBytes(tree.span * each);

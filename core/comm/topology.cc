@@ -81,10 +81,11 @@ int Topology::RankAt(std::span<const int> coordinates) const {
   return rank;
 }
 
-int Topology::Shift(int rank, int dimension, int by) const {
+int Topology::Shift(int rank, int dimension, int64_t by) const {
   std::vector<int> coordinates = CoordinatesOf(rank);
   const int size = dims[dimension];
-  coordinates[dimension] += periods[dimension] != 0 ? by % size : std::clamp(by, -size, size);
+  coordinates[dimension] +=
+      static_cast<int>(periods[dimension] != 0 ? by % size : std::clamp<int64_t>(by, -size, size));
   return RankAt(coordinates);
 }
 

@@ -15,7 +15,7 @@ struct Topology {
   // For a Cartesian one. RankAt gives MPI_PROC_NULL past an edge that does not wrap.
   std::vector<int> CoordinatesOf(int rank) const;
   int RankAt(std::span<const int> coordinates) const;
-  int Shift(int rank, int dimension, int by) const;
+  int Shift(int rank, int dimension, int64_t by) const;
 
   // For a graph.
   std::span<const int> NeighboursOf(int rank) const;

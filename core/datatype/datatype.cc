@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_map.h"
 #include "core/base/error.h"
 
 namespace ingot {
@@ -28,6 +29,7 @@ class Builder {
   // `count` items of `type`, whose displacements lie between `from` and `to`.
   void Add(const Datatype& type, int64_t count, int64_t from, int64_t to) {
     if (count == 0) return;
+    Nest(type, *made_);
     if (type.resized) explicit_bounds_.Cover(type.lower_bound, type.extent, from, to);
     if (type.size() == 0) return;
     bounds_.Cover(type.lower_bound, type.extent, from, to);
@@ -90,16 +92,28 @@ std::pair<int64_t, int64_t> SpanOf(int64_t count, const Datatype& type, int64_t 
   return {span.low, span.high};
 }
 
-Ref<Datatype> MakeBlocks(std::span<const TypeBlock> blocks, bool padded) {
+void Nest(const Datatype& inner, Datatype& outer) {
+  Require(inner.depth < kDeepestType, MPI_ERR_TYPE, "datatypes may be nested at most ",
+          kDeepestType, " deep; describe the data with a flatter constructor");
+  outer.depth = std::max(outer.depth, inner.depth + 1);
+}
+
+Ref<Datatype> MakeBlocks(int64_t count, absl::FunctionRef<TypeBlock(int64_t)> block_at,
+                         bool padded) {
   Builder builder;
-  std::vector<Layout> parts;
-  parts.reserve(blocks.size());
-  for (const auto& [count, displacement, type] : blocks) {
-    builder.Add(*type, count, displacement,
-                CheckedSum(displacement, CheckedProduct(count - 1, type->extent)));
-    parts.push_back(Layout::Repeat(count, type->extent, type->layout).Shifted(displacement));
-  }
-  return builder.Finish(Layout::Join(parts), padded);
+  // Blocks of one length and type share their layout.
+  absl::flat_hash_map<std::pair<int64_t, const Datatype*>, Layout> shapes;
+  Layout layout = Layout::Join(count, [&](int64_t i) {
+    const auto [items, displacement, type] = block_at(i);
+    builder.Add(*type, items, displacement,
+                CheckedSum(displacement, CheckedProduct(items - 1, type->extent)));
+    if (items <= 1 || type->gapless)
+      return Layout::Repeat(items, type->extent, type->layout).Shifted(displacement);
+    const auto [shape, is_new] = shapes.try_emplace({items, type});
+    if (is_new) shape->second = Layout::Repeat(items, type->extent, type->layout);
+    return shape->second.Shifted(displacement);
+  });
+  return builder.Finish(std::move(layout), padded);
 }
 
 Ref<Datatype> MakeVector(int64_t count, int64_t block, int64_t stride_bytes, const Datatype& old) {

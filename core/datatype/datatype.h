@@ -87,6 +87,7 @@ struct Datatype : Object {
   int64_t true_extent = 0;
   int64_t alignment = 1;
   int64_t elements = 0;
+  int depth = 0;                    // Of the types nested in it.
   std::vector<Member> members;      // Empty for a basic element.
   const Datatype* basic = nullptr;  // The one predefined type that it is made of, if any.
 
@@ -98,7 +99,13 @@ struct Datatype : Object {
   Annotations annotations;
 };
 
-// The constructors throw an Error if a size overflows.
+// Types are walked and freed by recursion, and this many levels fit on a thread's stack.
+inline constexpr int kDeepestType = 10000;
+
+// The constructors throw an Error if a size overflows, or the nesting is too deep.
+
+// Notes that `outer` refers to `inner`.
+void Nest(const Datatype& inner, Datatype& outer);
 
 struct TypeBlock {
   int64_t count;
@@ -107,7 +114,12 @@ struct TypeBlock {
 };
 
 // `padded` rounds the extent up to the members' alignment, as C does for a struct.
-Ref<Datatype> MakeBlocks(std::span<const TypeBlock> blocks, bool padded = false);
+Ref<Datatype> MakeBlocks(int64_t count, absl::FunctionRef<TypeBlock(int64_t)> block_at,
+                         bool padded = false);
+inline Ref<Datatype> MakeBlocks(std::span<const TypeBlock> blocks, bool padded = false) {
+  return MakeBlocks(
+      std::ssize(blocks), [&](int64_t i) { return blocks[i]; }, padded);
+}
 Ref<Datatype> MakeVector(int64_t count, int64_t block, int64_t stride_bytes, const Datatype& old);
 Ref<Datatype> MakeResized(const Datatype& old, int64_t lower_bound, int64_t extent);
 inline Ref<Datatype> MakeContiguous(int64_t count, const Datatype& old) {

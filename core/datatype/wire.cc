@@ -9,7 +9,6 @@ namespace {
 // kListed, a count and that many layouts.
 constexpr int64_t kRepeated = -1;
 constexpr int64_t kListed = -2;
-constexpr int kDeepest = 4096;
 
 void DescribeLayout(const Layout& layout, std::vector<int64_t>& out) {
   out.push_back(layout.offset);
@@ -19,8 +18,8 @@ void DescribeLayout(const Layout& layout, std::vector<int64_t>& out) {
     out.insert(out.end(), {kRepeated, layout.size / node.element.size, node.stride});
     return DescribeLayout(node.element, out);
   }
-  out.insert(out.end(), {kListed, std::ssize(node.parts)});
-  for (const Layout& part : node.parts) DescribeLayout(part, out);
+  out.insert(out.end(), {kListed, std::ssize(node.parts) - 1});
+  for (size_t i = 0; i + 1 < node.parts.size(); ++i) DescribeLayout(node.PartAt(i), out);
 }
 
 class Rebuilder {
@@ -43,7 +42,7 @@ class Rebuilder {
     const int64_t form = Next();
     if (form >= 0) return {form, offset, &Predefined(MPI_BYTE)};
     const int64_t count = Next();
-    Require(form >= kListed && count > 0 && depth < kDeepest, MPI_ERR_TYPE,
+    Require(form >= kListed && count > 0 && depth < kDeepestType, MPI_ERR_TYPE,
             "a datatype's description is malformed");
     if (form == kRepeated) {
       const int64_t stride = Next();

@@ -11,9 +11,9 @@
 #include "absl/functional/function_ref.h"
 #include "core/base/call.h"
 #include "core/base/clock.h"
+#include "core/base/library_lock.h"
 #include "core/base/ref.h"
 #include "core/engine/activity.h"
-#include "core/base/library_lock.h"
 #include "core/engine/matcher.h"
 #include "core/engine/network.h"
 #include "core/engine/peer.h"
@@ -98,6 +98,9 @@ class Engine {
 
   // With a `failure`, the receive gets that in place of the data.
   void Send(int rank, Request* send, Failure failure = Failure::kNone) noexcept;
+
+  // Sends a copy of a few bytes, in order with other sends, and never waits.
+  void SendDetached(int rank, const Envelope& envelope, Bytes bytes);
 
   [[gnu::always_inline]] void Receive(Request* receive) noexcept {
     receive->Reset();
@@ -198,6 +201,11 @@ class Engine {
 
   // Does what can be done now, for a call that must not wait.
   void Poll();
+  // For a call that has no need to poll, but that a program may spin on while others wait for it.
+  void PollNowAndThen() {
+    if (++unpolled_ % 64 == 0) [[unlikely]]
+      Poll();
+  }
 
   template <class Done>
   void WaitUntil(Done done) {
@@ -355,6 +363,7 @@ class Engine {
   int64_t unexpected_bytes_ = 0;
   uint32_t polls_ = 0;
   uint8_t peeks_ = 0;
+  uint8_t unpolled_ = 0;
   uint32_t received_ = 0;  // Records.
   std::vector<Peer*> backlog_;
   std::vector<Task*> ready_;

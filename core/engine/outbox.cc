@@ -152,6 +152,17 @@ void Engine::Control(Peer& peer, const ControlRecord& record) {
   if (peer.controls.size() == 1) Flush(peer);
 }
 
+void Engine::SendDetached(int rank, const Envelope& envelope, Bytes bytes) {
+  if (TrySendNow(rank, envelope, Buffer::OfBytes(bytes.data(), std::ssize(bytes)))) return;
+  const auto send_copy = [](Engine& engine, int rank, Envelope envelope,
+                            std::vector<std::byte> copy) -> Activity {
+    Request send{Buffer::OfBytes(copy.data(), std::ssize(copy)), envelope};
+    engine.Send(rank, &send);
+    co_await Completion{send};
+  };
+  send_copy(*this, rank, envelope, {bytes.begin(), bytes.end()}).task->Resume();
+}
+
 void Engine::Send(int rank, Request* send, Failure failure) noexcept {
   Peer& peer = PeerFor(rank);
   send->peer = &peer;

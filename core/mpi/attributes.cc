@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 
+#include "absl/cleanup/cleanup.h"
 #include "core/mpi/arguments.h"
 #include "core/mpi/errors.h"
 #include "core/mpi/windows.h"
@@ -17,7 +18,7 @@ struct Keyval {
   int (*copy)(Handle, int, void*, void*, void*, int*);
   int (*destroy)(Handle, int, void*, void*);
   void* state;
-  int uses = 0;
+  int uses = 1;  // By attributes, and by the program until it is freed.
   bool freed = false;
 };
 
@@ -38,44 +39,70 @@ Keyval<Handle>& KeyvalOf(int key) {
 }
 
 template <class Handle>
-void ForgetIfUnused(int key) {
-  const Keyval<Handle>& keyval = KeyvalOf<Handle>(key);
-  if (keyval.freed && keyval.uses == 0) Keyvals<Handle>().erase(key);
+void DropUse(int key) {
+  if (--KeyvalOf<Handle>(key).uses == 0) Keyvals<Handle>().erase(key);
 }
 
-auto Find(Annotations& annotations, int key) {
-  return std::ranges::find(annotations.attributes, key, &Attribute::key);
+// The keyvals that have an attribute, in the order in which those were set.
+std::vector<int> KeysInOrder(const Annotations& annotations) {
+  std::vector<int> keys;
+  keys.reserve(annotations.attributes.size());
+  for (const auto& [key, attribute] : annotations.attributes) keys.push_back(key);
+  std::ranges::sort(keys, {}, [&](int key) { return annotations.attributes.at(key).serial; });
+  return keys;
+}
+
+// Whether the attribute is there, and no callback is deleting it.
+bool IsSet(const Annotations& annotations, int key) {
+  const auto found = annotations.attributes.find(key);
+  return found != annotations.attributes.end() && !found->second.deleting;
 }
 
 template <class Handle>
 void Delete(Handle owner, Annotations& annotations, int key) {
   const Keyval<Handle> keyval = KeyvalOf<Handle>(key);
-  auto found = Find(annotations, key);
-  if (found == annotations.attributes.end()) return;
-  if (void* value = found->value; keyval.destroy != nullptr) {
+  if (!IsSet(annotations, key)) return;
+  auto& attributes = annotations.attributes;
+  const Attribute doomed = attributes.at(key);
+  const auto unchanged = [&] {
+    return attributes.contains(key) && attributes.at(key).serial == doomed.serial;
+  };
+  if (keyval.destroy != nullptr) {
+    // The mark keeps other threads, and the callback itself, from deleting the value twice.
+    attributes.at(key).deleting = true;
+    const absl::Cleanup unmark = [&] {
+      if (unchanged()) attributes.at(key).deleting = false;
+    };
     const LibraryLock::Released released;
-    const int code = keyval.destroy(owner, key, value, keyval.state);
+    const int code = keyval.destroy(owner, key, doomed.value, keyval.state);
     Require(code == MPI_SUCCESS, code, "the delete callback of keyval ", key, " failed");
   }
-  found = Find(annotations, key);  // The callback may have changed the list.
-  if (found == annotations.attributes.end()) return;
-  annotations.attributes.erase(found);
-  --KeyvalOf<Handle>(key).uses;
-  ForgetIfUnused<Handle>(key);
+  if (!unchanged()) return;
+  attributes.erase(key);
+  DropUse<Handle>(key);
+}
+
+// Keeps a keyval from being forgotten while a callback runs.
+template <class Handle>
+auto HoldKeyval(int key) {
+  ++KeyvalOf<Handle>(key).uses;
+  return absl::MakeCleanup([key] { DropUse<Handle>(key); });
 }
 
 template <class Handle>
 void Set(Handle owner, Annotations& annotations, int key, void* value) {
-  Delete(owner, annotations, key);
-  ++KeyvalOf<Handle>(key).uses;
-  annotations.attributes.push_back({key, value});
+  static uint64_t serials = 0;
+  const auto held = HoldKeyval<Handle>(key);
+  while (IsSet(annotations, key)) Delete(owner, annotations, key);
+  if (annotations.attributes.insert_or_assign(key, Attribute{value, ++serials}).second)
+    ++KeyvalOf<Handle>(key).uses;
 }
 
 template <class Handle>
 std::optional<void*> Get(Annotations& annotations, int key) {
   KeyvalOf<Handle>(key);
-  const auto found = Find(annotations, key);
-  return found == annotations.attributes.end() ? std::nullopt : std::optional(found->value);
+  const auto found = annotations.attributes.find(key);
+  return found == annotations.attributes.end() ? std::nullopt : std::optional(found->second.value);
 }
 
 void Answer(std::optional<void*> value, void* out, int* flag) {
@@ -91,8 +118,8 @@ void CreateKeyval(const Keyval<Handle>& keyval, int* key) {
 
 template <class Handle>
 void FreeKeyval(int* key) {
-  KeyvalOf<Handle>(Need(key, "keyval")).freed = true;
-  ForgetIfUnused<Handle>(std::exchange(*key, MPI_KEYVAL_INVALID));
+  if (!std::exchange(KeyvalOf<Handle>(Need(key, "keyval")).freed, true)) DropUse<Handle>(*key);
+  *key = MPI_KEYVAL_INVALID;
 }
 
 std::optional<void*> CommAttribute(Communicator& comm, int key) {
@@ -147,8 +174,12 @@ std::optional<void*> WindowAttribute(Window& window, int key) {
 
 template <class Handle>
 void CopyAttributes(Handle original, const Annotations& from, Handle copy, Annotations& to) {
-  for (const auto& [key, value] : std::vector(from.attributes)) {
+  // Callbacks run without the library lock, so each attribute is looked up afresh.
+  for (const int key : KeysInOrder(from)) {
+    if (!IsSet(from, key)) continue;
+    const auto held = HoldKeyval<Handle>(key);
     const Keyval<Handle> keyval = KeyvalOf<Handle>(key);
+    void* const value = from.attributes.at(key).value;
     void* copied = value;
     int keep = keyval.copy != nullptr;
     int code = MPI_SUCCESS;
@@ -166,8 +197,14 @@ template void CopyAttributes(MPI_Datatype, const Annotations&, MPI_Datatype, Ann
 
 template <class Handle>
 void DeleteAttributes(Handle owner, Annotations& annotations) {
-  while (!annotations.attributes.empty())
-    Delete(owner, annotations, annotations.attributes.back().key);
+  // A callback may delete others, or set new ones.
+  for (bool any = true; std::exchange(any, false);) {
+    for (std::vector<int> keys = KeysInOrder(annotations); !keys.empty(); keys.pop_back()) {
+      if (!IsSet(annotations, keys.back())) continue;
+      Delete(owner, annotations, keys.back());
+      any = true;
+    }
+  }
 }
 template void DeleteAttributes(MPI_Comm, Annotations&);
 template void DeleteAttributes(MPI_Datatype, Annotations&);

@@ -11,7 +11,7 @@
 namespace ingot::mpi {
 namespace {
 
-class Allowance {
+class Allowance : public std::enable_shared_from_this<Allowance> {
  public:
   Allowance(void* address, int64_t size)
       : address_(address), size_(address == MPI_BUFFER_AUTOMATIC ? 0 : size) {}
@@ -23,24 +23,22 @@ class Allowance {
   void Send(Outbound out) {
     const int64_t cost = out.buffer.bytes() + MPI_BSEND_OVERHEAD;
     const auto fits = [&] { return address_ == MPI_BUFFER_AUTOMATIC || used_ + cost <= size_; };
-    while (!pending_.empty() && Reclaim(pending_.front())) pending_.pop_front();
-    if (!fits()) {
-      out.comm.engine.Poll();
-      pending_.remove_if([&](const Pending& each) { return Reclaim(each); });
-    }
+    // Polling is what frees the copies of sends that are done.
+    if (!fits() || (!pending_.empty() && started_ % 16 == 0)) out.comm.engine.Poll();
     Require(fits(), MPI_ERR_BUFFER, "the message needs ", cost,
             " bytes of the attached buffer, which has ", size_ - used_,
             " free; attach a larger one");
-    Pending& send = pending_.emplace_back(
-        Pending{Scratch(out.buffer.bytes(), Predefined(MPI_BYTE)), started_++});
+    if (!out.buffer.on_device() && out.TryNow()) return;
+    Scratch copy(out.buffer.bytes(), Predefined(MPI_BYTE));
+    Copy(std::exchange(out.buffer, copy.buffer()), copy.buffer());
+    Pending& send = pending_.emplace_back(shared_from_this(), std::move(copy), started_++);
+    send.place = std::prev(pending_.end());
     used_ += cost;
-    Copy(std::exchange(out.buffer, send.copy.buffer()), send.copy.buffer());
     out.Start(send.request, false);
   }
 
   // Whether the first `count` sends are done.
-  bool Flushed(uint64_t count) {
-    while (!pending_.empty() && Reclaim(pending_.front())) pending_.pop_front();
+  bool Flushed(uint64_t count) const {
     return pending_.empty() || pending_.front().number >= count;
   }
 
@@ -49,16 +47,24 @@ class Allowance {
   }
 
  private:
-  struct Pending {
+  // It frees itself when its send is done.
+  struct Pending final : Task {
+    Pending(std::shared_ptr<Allowance> source, Scratch copy, uint64_t number)
+        : source(std::move(source)), copy(std::move(copy)), number(number) {
+      unfinished = 1;
+    }
+    void Resume() override {
+      const std::shared_ptr<Allowance> kept = source;
+      kept->used_ -= copy.buffer().bytes() + MPI_BSEND_OVERHEAD;
+      kept->pending_.erase(place);
+    }
+
+    std::shared_ptr<Allowance> source;
     Scratch copy;
     uint64_t number;
-    Request request;
+    std::list<Pending>::iterator place;
+    Request request{.owner = this};
   };
-
-  bool Reclaim(const Pending& send) {
-    if (send.request.done()) used_ -= send.copy.buffer().bytes() + MPI_BSEND_OVERHEAD;
-    return send.request.done();
-  }
 
   void* address_;
   int64_t size_;

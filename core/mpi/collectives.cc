@@ -17,6 +17,16 @@ Buffer OwnPart(const Schedule& schedule, Role role, const void* address, int64_t
   return role.takes_part ? BufferOf(address, count, type, names) : Ignored();
 }
 
+// Data would be overwritten before it has been sent.
+void PlanExchange(Schedule& schedule, const void* sendbuf, collective::Blocks out,
+                  const void* recvbuf, collective::Blocks in) {
+  for (int i = 0; sendbuf == recvbuf && i < Ranks(schedule); ++i) {
+    Require(out(i).bytes() == 0 || in(i).bytes() == 0 || out(i).first() != in(i).first(),
+            MPI_ERR_BUFFER, "sendbuf and recvbuf overlap; pass MPI_IN_PLACE as sendbuf");
+  }
+  collective::PlanAlltoallv(schedule, out, in, InPlace(schedule, sendbuf));
+}
+
 }  // namespace
 
 void Barrier(Schedule& schedule) { collective::PlanBarrier(schedule); }
@@ -148,18 +158,16 @@ INGOT_EXPORT_SIZED_AS(Alltoall_init, 9, Alltoalls::Persistent);
 void Alltoallv(Schedule& schedule, const void* sendbuf, Counts sendcounts, Displacements sdispls,
                MPI_Datatype sendtype, void* recvbuf, Counts recvcounts, Displacements rdispls,
                MPI_Datatype recvtype) {
-  collective::PlanAlltoallv(
-      schedule, VariedBlocks(sendbuf, sendcounts, sdispls, sendtype, kSendbuf),
-      VariedBlocks(recvbuf, recvcounts, rdispls, recvtype, kRecvbuf), InPlace(schedule, sendbuf));
+  PlanExchange(schedule, sendbuf, VariedBlocks(sendbuf, sendcounts, sdispls, sendtype, kSendbuf),
+               recvbuf, VariedBlocks(recvbuf, recvcounts, rdispls, recvtype, kRecvbuf));
 }
 INGOT_EXPORT_COLLECTIVE(Alltoallv, Ialltoallv, 9, 10, 11);
 
 void Alltoallw(Schedule& schedule, const void* sendbuf, Counts sendcounts, Displacements sdispls,
                const MPI_Datatype sendtypes[], void* recvbuf, Counts recvcounts,
                Displacements rdispls, const MPI_Datatype recvtypes[]) {
-  collective::PlanAlltoallv(
-      schedule, TypedBlocks(sendbuf, sendcounts, sdispls, sendtypes, kSendbuf),
-      TypedBlocks(recvbuf, recvcounts, rdispls, recvtypes, kRecvbuf), InPlace(schedule, sendbuf));
+  PlanExchange(schedule, sendbuf, TypedBlocks(sendbuf, sendcounts, sdispls, sendtypes, kSendbuf),
+               recvbuf, TypedBlocks(recvbuf, recvcounts, rdispls, recvtypes, kRecvbuf));
 }
 INGOT_EXPORT_COLLECTIVE(Alltoallw, Ialltoallw, 9, 10, 11);
 

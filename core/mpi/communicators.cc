@@ -5,9 +5,17 @@
 #include "core/mpi/attributes.h"
 #include "core/mpi/buffered.h"
 #include "core/mpi/collective_forms.h"
+#include "core/mpi/hints.h"
 
 namespace ingot::mpi {
 namespace {
+
+constexpr KnownHint kCommHints[] = {
+    {"mpi_assert_no_any_tag", IsBoolean},
+    {"mpi_assert_no_any_source", IsBoolean},
+    {"mpi_assert_exact_length", IsBoolean},
+    {"mpi_assert_allow_overtaking", IsBoolean},
+    {"mpi_assert_strict_persistent_collective_ordering", IsBoolean}};
 
 Communicator& InterOf(MPI_Comm handle) {
   Communicator& comm = CommOf(handle);
@@ -58,12 +66,7 @@ int64_t ColorFor(const Job& job, int split_type, MPI_Info info) {
 // Of the hints that the standard defines, those that a communicator keeps. They promise that the
 // program does without something, which holds whether or not the library takes advantage.
 void ApplyHints(Communicator& comm, MPI_Info info) {
-  Hints& kept = comm.annotations.hints;
-  for (const auto& hint : HintsOf(info)) {
-    if (!hint.first.starts_with("mpi_assert_")) continue;
-    std::erase_if(kept, [&](const auto& old) { return old.first == hint.first; });
-    kept.push_back(hint);
-  }
+  KeepHints(info, kCommHints, comm.annotations.hints);
 }
 
 void Comm_rank(MPI_Comm comm, int* rank) { Need(rank, "rank") = CommOf(comm).rank; }
@@ -167,10 +170,12 @@ void Intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm,
   Need(newintercomm, "newintercomm");
   CheckRank(local, local_leader, "local_leader");
   CheckTag(tag);
-  Communicator* bridge = local.rank == local_leader ? &CommOf(peer_comm, "peer_comm") : nullptr;
-  if (bridge != nullptr) CheckRank(*bridge, remote_leader, "remote_leader");
-  *newintercomm =
-      IssueChild(collective::Connect(local, local_leader, bridge, remote_leader, tag), local);
+  const auto find_leader = [&]() -> collective::RemoteLeader {
+    Communicator& bridge = CommOf(peer_comm, "peer_comm");
+    CheckRank(bridge, remote_leader, "remote_leader");
+    return {&bridge, remote_leader};
+  };
+  *newintercomm = IssueChild(collective::Connect(local, local_leader, find_leader, tag), local);
 }
 INGOT_EXPORT(Intercomm_create, 6);
 
@@ -218,7 +223,11 @@ void Comm_set_info(MPI_Comm comm, MPI_Info info) { ApplyHints(CommOf(comm), info
 INGOT_EXPORT(Comm_set_info, 2);
 
 void Comm_get_info(MPI_Comm comm, MPI_Info* info_used) {
-  Need(info_used, "info_used") = IssueUsedInfo(CommOf(comm).annotations.hints);
+  Hints hints = CommOf(comm).annotations.hints;
+  for (const KnownHint& known : kCommHints) {
+    if (FindHint(hints, known.key) == nullptr) hints.emplace_back(known.key, "false");
+  }
+  Need(info_used, "info_used") = IssueUsedInfo(std::move(hints));
 }
 INGOT_EXPORT(Comm_get_info, 2);
 

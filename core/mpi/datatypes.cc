@@ -116,8 +116,9 @@ void Type_match_size(int typeclass, int size, MPI_Datatype* datatype) {
   std::vector<MPI_Datatype> candidates;
   if (typeclass == MPI_TYPECLASS_INTEGER)
     candidates = {MPI_INTEGER1, MPI_INTEGER2, MPI_INTEGER4, MPI_INTEGER8, MPI_INTEGER16};
-  if (typeclass == MPI_TYPECLASS_REAL) candidates = {MPI_REAL4, MPI_REAL8, MPI_REAL16};
-  if (typeclass == MPI_TYPECLASS_COMPLEX) candidates = {MPI_COMPLEX8, MPI_COMPLEX16, MPI_COMPLEX32};
+  if (typeclass == MPI_TYPECLASS_REAL) candidates = {MPI_REAL2, MPI_REAL4, MPI_REAL8, MPI_REAL16};
+  if (typeclass == MPI_TYPECLASS_COMPLEX)
+    candidates = {MPI_COMPLEX4, MPI_COMPLEX8, MPI_COMPLEX16, MPI_COMPLEX32};
   const auto found =
       std::ranges::find(candidates, size, [](MPI_Datatype each) { return TypeOf(each).size(); });
   Require(found != candidates.end(), MPI_ERR_ARG, "typeclass ", typeclass, " has no type of size ",

@@ -1,5 +1,8 @@
 // Error classes and codes.
+#include <cstring>
 #include <map>
+#include <optional>
+#include <set>
 
 #include "core/mpi/arguments.h"
 #include "core/mpi/error_texts.h"
@@ -10,7 +13,8 @@ namespace {
 
 struct UserCode {
   int error_class;
-  std::string text;
+  std::optional<std::string> text;
+  int codes = 0;  // In it, if it is a class.
 };
 
 std::map<int, UserCode>& UserCodes() {
@@ -21,11 +25,22 @@ std::map<int, UserCode>& UserCodes() {
 int last_code = MPI_ERR_LASTCODE;
 int last_class = MPI_ERR_LASTCODE;
 
+std::set<int>& UserClasses() {
+  static auto* classes = new std::set<int>{MPI_ERR_LASTCODE};
+  return *classes;
+}
+
 UserCode& UserCodeOf(int code) {
   const auto found = UserCodes().find(code);
   Require(found != UserCodes().end(), MPI_ERR_ARG, "errorcode ", code,
           " is not one that the program has added");
   return found->second;
+}
+
+void RemoveUserCode(int code, const char* name) {
+  Require(!UserCodeOf(code).text, MPI_ERR_ARG, name, " ", code,
+          " still has a string; call MPI_Remove_error_string first");
+  UserCodes().erase(code);
 }
 
 // A code is only a class, so the cause of the last one that this thread was given is added to it.
@@ -47,15 +62,16 @@ void Error_class(int errorcode, int* errorclass) {
 INGOT_EXPORT(Error_class, 2);
 
 void Error_string(int errorcode, char* string, int* resultlen) {
-  Need(resultlen, "resultlen") =
-      CopyString(IsErrorClass(errorcode) ? Explain(errorcode) : UserCodeOf(errorcode).text, string,
-                 MPI_MAX_ERROR_STRING, "string");
+  Need(resultlen, "resultlen") = CopyString(
+      IsErrorClass(errorcode) ? Explain(errorcode) : UserCodeOf(errorcode).text.value_or(""),
+      string, MPI_MAX_ERROR_STRING, "string");
 }
 INGOT_EXPORT(Error_string, 3);
 
 void Add_error_class(int* errorclass) {
   Need(errorclass, "errorclass") = last_class = ++last_code;
   UserCodes()[last_code] = {last_code};
+  UserClasses().insert(last_code);
 }
 INGOT_EXPORT(Add_error_class, 1);
 
@@ -64,36 +80,39 @@ void Add_error_code(int errorclass, int* errorcode) {
           "errorclass ", errorclass, " is a code, not a class");
   Need(errorcode, "errorcode") = ++last_code;
   UserCodes()[last_code] = {errorclass};
+  if (!IsErrorClass(errorclass)) ++UserCodeOf(errorclass).codes;
 }
 INGOT_EXPORT(Add_error_code, 2);
 
 void Add_error_string(int errorcode, const char* string) {
-  UserCodeOf(errorcode).text = &Need(string, "string");
+  Require(std::strlen(&Need(string, "string")) <= MPI_MAX_ERROR_STRING, MPI_ERR_ARG,
+          "string has more than ", MPI_MAX_ERROR_STRING, " characters");
+  UserCodeOf(errorcode).text = string;
 }
 INGOT_EXPORT(Add_error_string, 2);
 
-void Remove_error_string(int errorcode) { UserCodeOf(errorcode).text.clear(); }
+void Remove_error_string(int errorcode) {
+  Require(std::exchange(UserCodeOf(errorcode).text, std::nullopt).has_value(), MPI_ERR_ARG,
+          "errorcode ", errorcode, " has no string");
+}
 INGOT_EXPORT(Remove_error_string, 1);
 
 void Remove_error_code(int errorcode) {
-  Require(UserCodeOf(errorcode).error_class != errorcode, MPI_ERR_ARG, "errorcode ", errorcode,
-          " is a class");
-  UserCodes().erase(errorcode);
+  const int error_class = UserCodeOf(errorcode).error_class;
+  Require(error_class != errorcode, MPI_ERR_ARG, "errorcode ", errorcode, " is a class");
+  RemoveUserCode(errorcode, "errorcode");
+  if (!IsErrorClass(error_class)) --UserCodeOf(error_class).codes;
 }
 INGOT_EXPORT(Remove_error_code, 1);
 
 void Remove_error_class(int errorclass) {
   Require(UserCodeOf(errorclass).error_class == errorclass, MPI_ERR_ARG, "errorclass ", errorclass,
           " is a code");
-  int largest_other = MPI_ERR_LASTCODE;
-  for (const auto& [code, entry] : UserCodes()) {
-    if (code == errorclass) continue;
-    Require(entry.error_class != errorclass, MPI_ERR_ARG, "errorclass ", errorclass,
-            " still has code ", code);
-    if (entry.error_class == code) largest_other = code;
-  }
-  UserCodes().erase(errorclass);
-  last_class = largest_other;
+  Require(UserCodeOf(errorclass).codes == 0, MPI_ERR_ARG, "errorclass ", errorclass,
+          " still has codes; call MPI_Remove_error_code first");
+  RemoveUserCode(errorclass, "errorclass");
+  UserClasses().erase(errorclass);
+  last_class = *UserClasses().rbegin();
 }
 INGOT_EXPORT(Remove_error_class, 1);
 

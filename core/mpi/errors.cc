@@ -77,15 +77,17 @@ Ref<Errhandler> HandlerOf(const Culprit& culprit, void** handle) {
   return FindComm(home) != nullptr ? FindComm(home)->annotations.errhandler : nullptr;
 }
 
-void Dispatch(const char* call, const Culprit& culprit, const Error& error) {
+// Returns the code for the call to return, which the program's handler may have changed.
+int Dispatch(const char* call, const Culprit& culprit, const Error& error) {
   void* handle = nullptr;
   const Ref<Errhandler> handler = HandlerOf(culprit, &handle);
-  if (handler && handler->predefined == MPI_ERRORS_RETURN) return;
+  if (handler && handler->predefined == MPI_ERRORS_RETURN) return error.code;
   if (!handler || handler->predefined != MPI_ERRHANDLER_NULL) EndJob(call, error);
   int code = error.code;
   // `handler` keeps the function alive if another thread replaces it.
   const LibraryLock::Released released;
   handler->function(&handle, &code);
+  return code;
 }
 
 Annotations& AnnotationsOf(MPI_Comm comm) { return CommOf(comm).annotations; }
@@ -155,9 +157,8 @@ int Raise(const char* call, const Culprit& culprit) {
   const ErrorOn error = Caught();
   if (error.thrown) std::rethrow_exception(error.thrown);
   LastReturnedError() = {error.code, absl::StrCat(call, ": ", error.message)};
-  Dispatch(call, error.comm ? Culprit{HandleOf(*error.comm)} : error.other.value_or(culprit),
-           error);
-  return error.code;
+  return Dispatch(call, error.comm ? Culprit{HandleOf(*error.comm)} : error.other.value_or(culprit),
+                  error);
 }
 
 using OnComm = Handlers<MPI_Comm, Species::kCommunicator>;

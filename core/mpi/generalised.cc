@@ -24,12 +24,14 @@ struct Generalised final : Operation {
   }
   void Cancel() override { Call("cancel", cancel, complete ? 1 : 0); }
   void Close() override { Call("free", release); }
+  bool Abandon() override { return abandoned = true; }
 
   MPI_Grequest_query_function* query = nullptr;
   MPI_Grequest_free_function* release = nullptr;
   MPI_Grequest_cancel_function* cancel = nullptr;
   void* state = nullptr;
   bool complete = false;
+  bool abandoned = false;
 };
 
 }  // namespace
@@ -46,8 +48,9 @@ void Grequest_start(MPI_Grequest_query_function* query_fn, MPI_Grequest_free_fun
 INGOT_EXPORT(Grequest_start, 5);
 
 void Grequest_complete(MPI_Request request) {
-  OperationOf<Generalised>(request, "generalised").complete = true;
-  CloseIfFreed(request);
+  auto& own = OperationOf<Generalised>(request, "generalised");
+  own.complete = true;
+  if (own.abandoned) Recycle(request);
 }
 INGOT_EXPORT(Grequest_complete, 1);
 

@@ -11,9 +11,12 @@ namespace {
 
 struct Info : Object {
   static constexpr Species kSpecies = Species::kInfo;
-  explicit Info(Hints hints) : Object(kSpecies), hints(std::move(hints)) {}
+  explicit Info(Hints given) : Object(kSpecies), hints(std::move(given)) {
+    for (size_t i = 0; i < hints.size(); ++i) places[hints[i].first] = i;
+  }
 
   Hints hints;
+  absl::flat_hash_map<std::string, size_t> places;  // Of each key in `hints`.
 };
 
 // The same before, during and after the job.
@@ -30,33 +33,31 @@ Info& OwnInfo(MPI_Info handle) {
   return *info;
 }
 
-const Hints& Readable(MPI_Info handle) {
+const Info& Readable(MPI_Info handle) {
   Require(handle != MPI_INFO_NULL, MPI_ERR_INFO, "info is MPI_INFO_NULL");
-  return HintsOf(handle);
+  if (handle != MPI_INFO_ENV) return OwnInfo(handle);
+  static const auto* environment = new Info(EnvironmentHints());
+  return *environment;
 }
 
-template <class AnyHints>
-auto Find(AnyHints& hints, const char* key) {
+const char* CheckKey(const char* key) {
   Require(key != nullptr && *key != '\0' && std::strlen(key) < MPI_MAX_INFO_KEY, MPI_ERR_INFO_KEY,
           "key must have 1 to ", MPI_MAX_INFO_KEY - 1, " characters");
-  return std::ranges::find(hints, key, &Hints::value_type::first);
+  return key;
 }
 
-const std::string* Lookup(MPI_Info info, const char* key, int* flag) {
-  const Hints& hints = Readable(info);
-  const auto found = Find(hints, key);
-  Need(flag, "flag") = found != hints.end();
-  return *flag != 0 ? &found->second : nullptr;
+const std::string* Lookup(MPI_Info handle, const char* key, int* flag) {
+  const Info& info = Readable(handle);
+  const auto found = info.places.find(CheckKey(key));
+  Need(flag, "flag") = found != info.places.end();
+  return *flag != 0 ? &info.hints[found->second].second : nullptr;
 }
 
 }  // namespace
 
 const Hints& HintsOf(MPI_Info info) {
   static const auto* none = new Hints;
-  if (info == MPI_INFO_NULL) return *none;
-  if (info != MPI_INFO_ENV) return OwnInfo(info).hints;
-  static const auto* environment = new Hints(EnvironmentHints());
-  return *environment;
+  return info == MPI_INFO_NULL ? *none : Readable(info).hints;
 }
 
 MPI_Info IssueInfo(Hints hints) { return Issue<MPI_Info>(Make<Info>(std::move(hints))); }
@@ -78,7 +79,7 @@ void Info_create_env(int argc, char* argv[], MPI_Info* info) {
 INGOT_EXPORT(Info_create_env, 3);
 
 void Info_dup(MPI_Info info, MPI_Info* newinfo) {
-  Need(newinfo, "newinfo") = IssueInfo(Readable(info));
+  Need(newinfo, "newinfo") = IssueInfo(Readable(info).hints);
 }
 INGOT_EXPORT(Info_dup, 2);
 
@@ -89,19 +90,24 @@ void Info_free(MPI_Info* info) {
 INGOT_EXPORT(Info_free, 1);
 
 void Info_set(MPI_Info info, const char* key, const char* value) {
-  Hints& hints = OwnInfo(info).hints;
-  const auto found = Find(hints, key);
+  Info& own = OwnInfo(info);
+  CheckKey(key);
   Require(value != nullptr && std::strlen(value) <= MPI_MAX_INFO_VAL, MPI_ERR_INFO_VALUE,
           "value must be a string of at most ", MPI_MAX_INFO_VAL, " characters");
-  (found == hints.end() ? hints.emplace_back(key, "") : *found).second = value;
+  const auto [place, is_new] = own.places.try_emplace(key, own.hints.size());
+  (is_new ? own.hints.emplace_back(key, "") : own.hints[place->second]).second = value;
 }
 INGOT_EXPORT(Info_set, 3);
 
 void Info_delete(MPI_Info info, const char* key) {
-  Hints& hints = OwnInfo(info).hints;
-  const auto found = Find(hints, key);
-  Require(found != hints.end(), MPI_ERR_INFO_NOKEY, "info has no key '", key, "'");
-  hints.erase(found);
+  Info& own = OwnInfo(info);
+  Require(own.places.contains(CheckKey(key)), MPI_ERR_INFO_NOKEY, "info has no key '", key, "'");
+  // The last key takes its place, as MPI lets a change renumber the keys.
+  const size_t place = own.places.at(key);
+  own.places.at(own.hints.back().first) = place;
+  own.places.erase(key);
+  std::swap(own.hints[place], own.hints.back());
+  own.hints.pop_back();
 }
 INGOT_EXPORT(Info_delete, 2);
 
@@ -127,12 +133,12 @@ void Info_get_valuelen(MPI_Info info, const char* key, int* valuelen, int* flag)
 INGOT_EXPORT(Info_get_valuelen, 4);
 
 void Info_get_nkeys(MPI_Info info, int* nkeys) {
-  Need(nkeys, "nkeys") = static_cast<int>(Readable(info).size());
+  Need(nkeys, "nkeys") = static_cast<int>(Readable(info).hints.size());
 }
 INGOT_EXPORT(Info_get_nkeys, 2);
 
 void Info_get_nthkey(MPI_Info info, int n, char* key) {
-  const Hints& hints = Readable(info);
+  const Hints& hints = Readable(info).hints;
   Require(n >= 0 && n < std::ssize(hints), MPI_ERR_ARG, "n is ", n, ", but info has ", hints.size(),
           " keys");
   CopyString(hints[n].first, key, MPI_MAX_INFO_KEY, "key");

@@ -42,6 +42,17 @@ void CheckAccumulate(rma::Operation& operation) {
   operation.basic = type.basic;
   Require(type.basic != nullptr, MPI_ERR_TYPE,
           "target_datatype must be made of one predefined type");
+  for (const Buffer& other : {operation.origin, operation.result}) {
+    // Programs mix names of one C type, such as MPI_LONG and MPI_INT64_T, and signs.
+    const Datatype* basic =
+        other.type != nullptr && other.bytes() != 0 ? other.type->basic : nullptr;
+    Require(basic == nullptr || basic->family == Family::kByte ||
+                basic->family == Family::kOpaque || operation.op == MPI_REPLACE ||
+                operation.op == MPI_NO_OP ||
+                (basic->family == type.basic->family && basic->size() == type.basic->size()) ||
+                type.basic->family == Family::kPair || type.basic->family == Family::kComplex,
+            MPI_ERR_TYPE, "the origin and the target must be made of the same predefined type");
+  }
   if (operation.op == MPI_REPLACE || (operation.op == MPI_NO_OP && operation.verb == Verb::kFetch))
     return;
   Require(ReductionOf(operation.op, type).user == nullptr, MPI_ERR_OP, "op must be predefined");
@@ -168,7 +179,8 @@ INGOT_EXPORT(Fetch_and_op, 7);
 
 void Compare_and_swap(const void* origin_addr, const void* compare_addr, void* result_addr,
                       MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Win win) {
-  const Datatype& type = TypeOf(datatype);
+  const Datatype& given = TypeOf(datatype);
+  const Datatype& type = given.permanent ? *given.basic : given;
   Require(type.family == Family::kInteger || type.family == Family::kLogical ||
               type.family == Family::kByte,
           MPI_ERR_TYPE, "datatype must be a predefined integer, logical or byte");

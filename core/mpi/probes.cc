@@ -19,6 +19,7 @@ struct Claimed : Object {
 bool Look(int source, int tag, MPI_Comm handle, bool wait, MPI_Message* claim, MPI_Status* status) {
   Communicator& comm = CommOf(handle);
   const Envelope selector = Selector(comm, source, tag);
+  comm.engine.PollNowAndThen();
   if (source == MPI_PROC_NULL) {
     if (claim != nullptr) *claim = MPI_MESSAGE_NO_PROC;
     SetNoProcessStatus(status);
@@ -36,6 +37,16 @@ bool Look(int source, int tag, MPI_Comm handle, bool wait, MPI_Message* claim, M
   if (claim != nullptr)
     *claim = Issue<MPI_Message>(Make<Claimed>(comm, comm.engine.Claim(message)));
   return true;
+}
+
+// A wrong argument is an error on the message's communicator.
+Buffer BufferFor(const MPI_Message* message, void* buf, int64_t count, MPI_Datatype datatype) {
+  try {
+    return BufferOf(buf, count, datatype);
+  } catch (const Error& error) {
+    const Claimed* claimed = message != nullptr ? Pointee<Claimed>(*message) : nullptr;
+    throw ErrorOn{error, claimed != nullptr ? claimed->comm : nullptr};
+  }
 }
 
 // Returns the message's communicator, if it has one.
@@ -82,7 +93,8 @@ INGOT_EXPORT(Improbe, 6);
 void Mrecv(void* buf, Count count, MPI_Datatype datatype, MPI_Message* message,
            MPI_Status* status) {
   Request receive;
-  const Ref<Communicator> comm = StartReceive(receive, BufferOf(buf, count, datatype), message);
+  const Ref<Communicator> comm =
+      StartReceive(receive, BufferFor(message, buf, count, datatype), message);
   if (comm) comm->engine.Wait(receive);
   try {
     FinishReceive(receive, status);
@@ -94,7 +106,7 @@ INGOT_EXPORT_SIZED(Mrecv, 5);
 
 void Imrecv(void* buf, Count count, MPI_Datatype datatype, MPI_Message* message,
             MPI_Request* request) {
-  const Buffer buffer = BufferOf(buf, count, datatype);
+  const Buffer buffer = BufferFor(message, buf, count, datatype);
   Need(request, "request");
   std::unique_ptr<UserRequest> own(UserRequest::New(nullptr));
   own->receiving = true;

@@ -48,7 +48,7 @@ void Prefix(Schedule& schedule, const void* sendbuf, void* recvbuf, int64_t coun
             MPI_Datatype datatype, MPI_Op op, bool inclusive) {
   IntraOf(HandleOf(schedule.comm()));
   const Buffer in = Input(schedule, sendbuf, recvbuf, count, datatype, op);
-  const bool gets_nothing = !inclusive && schedule.comm().rank == 0;
+  const bool gets_nothing = !inclusive && schedule.comm().rank == 0 && sendbuf != recvbuf;
   collective::PlanScan(schedule, in, gets_nothing ? in : Output(sendbuf, recvbuf, count, datatype),
                        inclusive);
 }

@@ -119,7 +119,8 @@ void ConcludeMany(size_t count, HandleAt handle_at, MPI_Status* statuses, bool k
       if (!first) first = error;
     }
   }
-  if (first) throw ErrorOn{{MPI_ERR_IN_STATUS, first->message}, first->comm, first->other};
+  if (first)
+    throw ErrorOn{{MPI_ERR_IN_STATUS, first->message, first->thrown}, first->comm, first->other};
 }
 
 Handles HandlesOf(const MPI_Request* requests, int count) {
@@ -146,6 +147,7 @@ enum class Mode : uint8_t { kWait, kTest, kLook };
 
 template <class Ready>
 bool Await(Mode mode, Ready ready) {
+  if (Engine* engine = Engine::Current()) engine->PollNowAndThen();
   if (ready()) return true;
   mode == Mode::kWait ? TheEngine().WaitUntil(ready) : TheEngine().Poll();
   return ready();
@@ -236,9 +238,7 @@ void SweepOrphans() {
 
 }  // namespace
 
-void CloseIfFreed(MPI_Request request) {
-  if (std::erase(Orphans(), &RequestOf(request)) != 0) Recycle(RequestOf(request));
-}
+void Recycle(MPI_Request request) { Recycle(RequestOf(request)); }
 
 void DiscardFreedRequests() {
   for (UserRequest* orphan : std::exchange(Orphans(), {})) Recycle(*orphan);
@@ -346,6 +346,7 @@ void Request_free(MPI_Request* request) {
   UserRequest& own = RequestOf(Need(request, "request"));
   *request = MPI_REQUEST_NULL;
   if (!own.active || own.done()) return Recycle(own);
+  if (own.operation != nullptr && own.operation->Abandon()) return;
   Orphans().push_back(&own);
   SweepOrphans();
 }

@@ -55,6 +55,8 @@ class Operation {
   virtual void Cancel() { Fail(MPI_ERR_REQUEST, "this kind of request cannot be cancelled"); }
   // Called when the request is freed. It may throw.
   virtual void Close() {}
+  // For when the request is freed before it is done. True if the operation will call Recycle.
+  virtual bool Abandon() { return false; }
 };
 
 struct alignas(64) UserRequest {
@@ -99,8 +101,8 @@ Kind& OperationOf(MPI_Request handle, const char* kind) {
   return *operation;
 }
 
-// For a request that is done, and that the program may have freed before.
-void CloseIfFreed(MPI_Request request);
+// For an abandoned request that is now done.
+void Recycle(MPI_Request request);
 
 // For MPI_Finalize, once the engine has gone.
 void DiscardFreedRequests();

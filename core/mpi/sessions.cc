@@ -59,12 +59,17 @@ void OpenSession(MPI_Info info, MPI_Errhandler errhandler, MPI_Session* session)
   const std::string* wanted = FindHint(HintsOf(info), "thread_level");
   const auto* level = std::ranges::find_if(
       kThreadLevels, [&](const auto& each) { return wanted != nullptr && *wanted == each.second; });
+  Require(wanted == nullptr || level != std::end(kThreadLevels), MPI_ERR_INFO_VALUE,
+          "thread_level is '", wanted != nullptr ? *wanted : "",
+          "', not the name of an MPI_THREAD_ level");
   if (membership == nullptr) {
     membership = new Membership;
     std::atexit(LeaveAtExit);
   }
-  const int granted = GrantThreadLevel(
-      *membership->engine, level != std::end(kThreadLevels) ? level->first : MPI_THREAD_SERIALIZED);
+  const int granted =
+      GrantThreadLevel(*membership->engine, level != std::end(kThreadLevels) ? level->first
+                                            : LibraryLock::enabled()         ? MPI_THREAD_MULTIPLE
+                                                                     : MPI_THREAD_SERIALIZED);
   made->annotations.hints = {
       {"thread_level",
        std::ranges::find(kThreadLevels, granted, &std::pair<int, const char*>::first)->second}};
@@ -193,14 +198,14 @@ void Intercomm_create_from_groups(MPI_Group local_group, int local_leader, MPI_G
                        "this process is not in local_group");
                Require(local_leader >= 0 && local_leader < local.size(), MPI_ERR_RANK,
                        "local_leader is ", local_leader);
-               int other = -1;
-               if (local.rank() == local_leader) {
+               const auto find_leader = [&] {
                  const Group& remote = GroupOf(remote_group, "remote_group");
                  Require(remote_leader >= 0 && remote_leader < remote.size(), MPI_ERR_RANK,
                          "remote_leader is ", remote_leader);
-                 other = remote.JobRank(remote_leader);
-               }
-               return collective::ConnectFrom(engine, local, local_leader, other, tag);
+                 collective::CheckDisjoint(local, remote.JobRanks());
+                 return remote.JobRank(remote_leader);
+               };
+               return collective::ConnectFrom(engine, local, local_leader, find_leader, tag);
              });
 }
 INGOT_EXPORT(Intercomm_create_from_groups, 8);

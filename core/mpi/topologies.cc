@@ -60,6 +60,8 @@ std::vector<int> Weights(const int* weights, int count, const char* name) {
   if (weights == MPI_UNWEIGHTED || count == 0) return std::vector<int>(count, 1);
   Require(weights != MPI_WEIGHTS_EMPTY, MPI_ERR_ARG, name,
           " is MPI_WEIGHTS_EMPTY, but there are edges");
+  for (const int weight : NeedArray(weights, count, name))
+    Require(weight >= 0, MPI_ERR_ARG, name, " holds ", weight, ", and must not be negative");
   return Listed(weights, count, name);
 }
 
@@ -139,7 +141,7 @@ void Cart_shift(MPI_Comm comm, int direction, int disp, int* rank_source, int* r
   const Topology& grid = TopologyOf(comm, MPI_CART);
   Require(direction >= 0 && direction < std::ssize(grid.dims), MPI_ERR_DIMS, "direction is ",
           direction, ", but there are ", grid.dims.size(), " dimensions");
-  Need(rank_source, "rank_source") = grid.Shift(CommOf(comm).rank, direction, -disp);
+  Need(rank_source, "rank_source") = grid.Shift(CommOf(comm).rank, direction, -int64_t{disp});
   Need(rank_dest, "rank_dest") = grid.Shift(CommOf(comm).rank, direction, disp);
 }
 INGOT_EXPORT(Cart_shift, 5);
@@ -184,6 +186,8 @@ INGOT_EXPORT(Graph_create, 6);
 void Graph_map(MPI_Comm comm, int nnodes, const int index[], const int edges[], int* newrank) {
   (void)index, (void)edges;
   const int rank = IntraOf(comm).rank;
+  Require(nnodes >= 0 && nnodes <= CommOf(comm).size, MPI_ERR_ARG, "nnodes is ", nnodes,
+          ", but comm has ", CommOf(comm).size, " ranks");
   Need(newrank, "newrank") = rank < nnodes ? rank : MPI_UNDEFINED;
 }
 INGOT_EXPORT(Graph_map, 5);

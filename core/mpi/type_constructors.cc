@@ -38,6 +38,7 @@ class Notes {
   }
 
   void Deliver(Ref<Datatype> made, MPI_Datatype* newtype) {
+    for (const auto& type : recipe_.types) Nest(*type, *made);
     made->recipe = std::move(recipe_);
     Need(newtype, "newtype");
     *newtype = Issue<MPI_Datatype>(std::move(made));
@@ -54,17 +55,18 @@ void Indexed(int combiner, SizedCount count, const Counts* lengths, int64_t leng
   const bool in_bytes =
       combiner == MPI_COMBINER_HINDEXED || combiner == MPI_COMBINER_HINDEXED_BLOCK;
   Notes notes(combiner, count.wide);
-  std::vector<TypeBlock> blocks(notes.Length(count.value, "count"),
-                                {length, 0, &notes.Type(oldtype)});
+  notes.Length(count.value, "count");
+  const Datatype& old = notes.Type(oldtype);
   if (lengths == nullptr) notes.Length(length, "blocklength");
   for (int64_t i = 0; lengths != nullptr && i < count.value; ++i)
-    blocks[i].count = notes.Length((*lengths)[i], "a block length");
-  for (int64_t i = 0; i < count.value; ++i) {
-    blocks[i].displacement =
-        in_bytes ? notes.Address(displacements[i])
-                 : CheckedProduct(notes.Number(displacements[i]), blocks[i].type->extent);
-  }
-  notes.Deliver(MakeBlocks(blocks), newtype);
+    notes.Length((*lengths)[i], "a block length");
+  for (int64_t i = 0; i < count.value; ++i)
+    in_bytes ? notes.Address(displacements[i]) : notes.Number(displacements[i]);
+  const auto block_at = [&](int64_t i) {
+    return TypeBlock{lengths != nullptr ? (*lengths)[i] : length,
+                     CheckedProduct(displacements[i], in_bytes ? 1 : old.extent), &old};
+  };
+  notes.Deliver(MakeBlocks(count.value, block_at), newtype);
 }
 
 void DeliverArray(Notes& notes, std::vector<Slab> slabs, int order, MPI_Datatype oldtype,
@@ -159,14 +161,14 @@ INGOT_EXPORT_SIZED(Type_create_hindexed_block, 5);
 void Type_create_struct(SizedCount count, Counts blocklengths, Aints displacements,
                         const MPI_Datatype types[], MPI_Datatype* newtype) {
   Notes notes(MPI_COMBINER_STRUCT, count.wide);
-  std::vector<TypeBlock> blocks;
-  for (MPI_Datatype type : NeedArray(types, notes.Length(count.value, "count"), "types")) {
-    blocks.push_back({notes.Length(blocklengths[std::ssize(blocks)], "a block length"), 0,
-                      &notes.Type(type, "an entry of types")});
-  }
-  for (int64_t i = 0; i < count.value; ++i)
-    blocks[i].displacement = notes.Address(displacements[i]);
-  notes.Deliver(MakeBlocks(blocks, true), newtype);
+  NeedArray(types, notes.Length(count.value, "count"), "types");
+  const auto block_at = [&](int64_t i) {
+    return TypeBlock{notes.Length(blocklengths[i], "a block length"), displacements[i],
+                     &notes.Type(types[i], "an entry of types")};
+  };
+  Ref<Datatype> made = MakeBlocks(count.value, block_at, true);
+  for (int64_t i = 0; i < count.value; ++i) notes.Address(displacements[i]);
+  notes.Deliver(std::move(made), newtype);
 }
 INGOT_EXPORT_SIZED(Type_create_struct, 5);
 

@@ -1,19 +1,35 @@
 // Making, describing and freeing windows.
 #include "core/mpi/windows.h"
 
+#include "absl/strings/str_split.h"
 #include "core/collective/values.h"
 #include "core/mpi/attributes.h"
+#include "core/mpi/hints.h"
 
 namespace ingot::mpi {
 namespace {
 
+bool IsOrdering(const std::string& value) {
+  const std::vector<std::string> orders = absl::StrSplit(value, ',');
+  return value == "none" || std::ranges::all_of(orders, [](const std::string& order) {
+           return order == "rar" || order == "raw" || order == "war" || order == "waw";
+         });
+}
+
 // Ingot keeps MPI's strictest promises whatever these say, so it only remembers them.
 void ApplyWindowHints(Window& window, MPI_Info info) {
-  for (auto& [key, value] : window.annotations.hints) {
-    if (const std::string* given = FindHint(HintsOf(info), key);
-        given != nullptr && key != "alloc_shared_noncontig")
-      value = *given;
-  }
+  static constexpr KnownHint kKnown[] = {
+      {"no_locks", IsBoolean},
+      {"accumulate_ordering", IsOrdering},
+      {"accumulate_ops",
+       [](const std::string& value) { return value == "same_op" || value == "same_op_no_op"; }},
+      {"mpi_accumulate_granularity",
+       [](const std::string& value) {
+         return !value.empty() && value.find_first_not_of("0123456789") == std::string::npos;
+       }},
+      {"same_size", IsBoolean},
+      {"same_disp_unit", IsBoolean}};
+  KeepHints(info, kKnown, window.annotations.hints);
 }
 
 Window& Open(int flavor, void* base, int64_t size, int64_t disp_unit, MPI_Info info, MPI_Comm comm,
@@ -60,6 +76,7 @@ Window& DynamicWindowOf(MPI_Win win) {
 
 void Win_create(void* base, MPI_Aint size, Unit disp_unit, MPI_Info info, MPI_Comm comm,
                 MPI_Win* win) {
+  Require(base != nullptr || size <= 0, MPI_ERR_BASE, "base is NULL, but size is ", size);
   Open(MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info, comm, win);
 }
 INGOT_EXPORT_SIZED(Win_create, 6);
@@ -80,7 +97,8 @@ void Win_shared_query(MPI_Win win, int rank, MPI_Aint* size, CountOut disp_unit,
     return window.MappedAt(each) != nullptr ? window.PartOf(each).size : 0;
   };
   if (rank == MPI_PROC_NULL) {
-    for (rank = 0; rank + 1 < window.comm->size && usable(rank) == 0;) ++rank;
+    for (rank = 0; rank < window.comm->size && window.PartOf(rank).size == 0;) ++rank;
+    rank %= window.comm->size;
   }
   CheckRank(*window.comm, rank, "rank");
   Need(size, "size") = usable(rank);
@@ -105,7 +123,7 @@ void Win_attach(MPI_Win win, void* base, MPI_Aint size) {
   const auto after = attached.lower_bound(begin + size);
   Require(after == attached.begin() || std::prev(after)->first + std::prev(after)->second <= begin,
           MPI_ERR_RMA_ATTACH, "base overlaps memory that is attached already");
-  attached[begin] = size;
+  attached[begin] = std::max<int64_t>(attached[begin], size);
 }
 INGOT_EXPORT(Win_attach, 3);
 

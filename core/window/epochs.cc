@@ -1,6 +1,7 @@
 // The three ways of synchronising a window.
 #include <algorithm>
 
+#include "absl/cleanup/cleanup.h"
 #include "core/collective/values.h"
 #include "core/window/window.h"
 
@@ -70,14 +71,6 @@ std::vector<int> Window::RanksOf(const Group& group) const {
   return ranks;
 }
 
-void Window::Signal(std::span<const int> ranks, rma::Signal signal) {
-  std::vector<Request> sends(ranks.size(), {Buffer::OfBytes(nullptr, 0),
-                                            {comm->context | rma::kOrders, comm->rank, signal}});
-  for (size_t i = 0; i < ranks.size(); ++i)
-    comm->engine.Send(comm->group->JobRank(ranks[i]), &sends[i]);
-  comm->engine.WaitUntil([&] { return AllDone(sends); });
-}
-
 std::vector<Request> Window::Expect(std::span<const int> ranks, rma::Signal signal) {
   std::vector<Request> receives(ranks.size());
   for (size_t i = 0; i < ranks.size(); ++i) {
@@ -93,7 +86,10 @@ void Window::Post(const Group& origins) {
   const std::vector<int> ranks = RanksOf(origins);
   fenced_ = false;
   exposed_ = Expect(ranks, rma::kCompleted);
-  Signal(ranks, rma::kPosted);
+  // It must not wait for the origins, and with no credit left these sends would.
+  for (const int rank : ranks)
+    comm->engine.SendDetached(comm->group->JobRank(rank),
+                              {comm->context | rma::kOrders, comm->rank, rma::kPosted}, {});
 }
 
 void Window::Start(const Group& targets) {
@@ -115,15 +111,21 @@ void Window::Complete() {
   for (const int rank : ranks) targets.emplace_back(&TargetOf(rank))->started = false;
   Failure failure = Failure::kNone;
   Attempt(failure, [&] { Settle(targets, true, false); });
-  Signal(ranks, rma::kCompleted);
+  std::vector<Request> sends(
+      ranks.size(),
+      {Buffer::OfBytes(nullptr, 0), {comm->context | rma::kOrders, comm->rank, rma::kCompleted}});
+  for (size_t i = 0; i < ranks.size(); ++i)
+    comm->engine.Send(comm->group->JobRank(ranks[i]), &sends[i]);
+  comm->engine.WaitUntil([&] { return AllDone(sends); });
   ThrowIf(failure);
 }
 
 bool Window::EndExposure(bool wait) {
   Require(exposed_.has_value(), MPI_ERR_RMA_SYNC, "MPI_Win_post was not called");
-  const auto over = [&] { return AllDone(*exposed_); };
+  const auto over = [&] { return !exposed_ || AllDone(*exposed_); };
   wait ? comm->engine.WaitUntil(over) : comm->engine.Poll();
   if (!over()) return false;
+  if (!exposed_) return true;  // Another thread has ended it meanwhile.
   const std::vector<Request> completions = *std::exchange(exposed_, std::nullopt);
   for (const Request& completion : completions) completion.ThrowIfFailed();
   return true;
@@ -134,6 +136,8 @@ void Window::Acquire(Target& target, bool exclusive) {
   Engine& engine = comm->engine;
   if (std::exchange(target.hold, kAsked) == kAsked)
     return engine.WaitUntil([&] { return target.hold != kAsked; });  // Another thread has.
+  // While this waits, kAsked keeps other threads from asking too.
+  absl::Cleanup give_up = [&] { target.hold = kNone; };
   if (target.locks == nullptr) {
     target.courier->Ask(exclusive ? rma::Verb::kLockExclusive : rma::Verb::kLockShared);
     target.courier->Await();
@@ -144,6 +148,7 @@ void Window::Acquire(Target& target, bool exclusive) {
       ThrowIf(engine.LossFor(Request::kAnyone));  // It may have been the holder.
     }
   }
+  std::move(give_up).Cancel();
   target.hold = exclusive ? kExclusive : kShared;
 }
 

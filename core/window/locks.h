@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #include <atomic>
+#include <bit>
 #include <cstdint>
 
 #include "core/base/clock.h"
@@ -17,29 +18,42 @@ struct alignas(128) Locks {
   // Orders this epoch's accesses before the next holder's; pairs with Claim::Try.
   void Release(bool exclusive) { holders.fetch_add(exclusive ? 1 : -1, std::memory_order_release); }
 
-  std::atomic<int32_t> holders;  // -1 for an exclusive one.
-  std::atomic<int32_t> waiting;
+  std::atomic<int32_t> holders;       // -1 for an exclusive one.
+  std::atomic<int64_t> oldest_claim;  // When it began to wait, by the node's clock; 0 for none.
   std::atomic<bool> accumulating;
 };
 
-// One attempt to start an epoch. It first lets those go ahead that wait already, so that a rank
-// that locks in a loop starves nobody; but only briefly, as they may be waiting for it.
+// One attempt to start an epoch. Newer claims give way to the oldest, so that a stream of shared
+// locks starves nobody. They cannot do so for good, as a holder may be waiting for one of them. So
+// they give way during the first half of each doubling of the oldest one's age: those pauses soon
+// outlast any epoch, and between them the newer claims get as much time again.
 class Claim {
  public:
-  Claim(Locks& locks, bool exclusive) : locks_(locks), exclusive_(exclusive) {
-    if (locks.waiting.load(std::memory_order_relaxed) != 0)
-      polite_until_ = Clock::now() + std::chrono::microseconds(200);
-  }
+  Claim(Locks& locks, bool exclusive) : locks_(locks), exclusive_(exclusive) {}
   Claim(const Claim&) = delete;
   ~Claim() {
-    if (counted_) locks_.waiting.fetch_sub(1, std::memory_order_relaxed);
+    if (since_ != 0)
+      locks_.oldest_claim.compare_exchange_strong(since_, 0, std::memory_order_relaxed);
   }
 
   bool Try() {
-    if (polite_until_ != Clock::time_point() &&
-        locks_.waiting.load(std::memory_order_relaxed) != 0 && Clock::now() < polite_until_)
-      return false;
-    polite_until_ = {};
+    int64_t oldest = locks_.oldest_claim.load(std::memory_order_relaxed);
+    const bool first = oldest == 0 || (since_ != 0 && since_ <= oldest);
+    if ((first || !IsTurnOf(oldest)) && Take()) return true;
+    if (since_ == 0) since_ = Now();
+    if (first && oldest != since_)
+      locks_.oldest_claim.compare_exchange_strong(oldest, since_, std::memory_order_relaxed);
+    return false;
+  }
+
+ private:
+  static int64_t Now() { return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count(); }
+  static bool IsTurnOf(int64_t since) {
+    const uint64_t age_ms = (Now() - since) / 1'000'000;
+    return (age_ms & std::bit_floor(age_ms) / 2) == 0;
+  }
+
+  bool Take() {
     for (int32_t seen = locks_.holders.load(std::memory_order_relaxed);
          exclusive_ ? seen == 0 : seen >= 0;) {
       // Pairs with Locks::Release.
@@ -47,15 +61,12 @@ class Claim {
                                                std::memory_order_acquire))
         return true;
     }
-    if (!std::exchange(counted_, true)) locks_.waiting.fetch_add(1, std::memory_order_relaxed);
     return false;
   }
 
- private:
   Locks& locks_;
   bool exclusive_;
-  bool counted_ = false;
-  Clock::time_point polite_until_;
+  int64_t since_ = 0;
 };
 
 // Makes an accumulate atomic. Its holder waits for nothing, so others may spin.

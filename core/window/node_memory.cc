@@ -20,7 +20,8 @@ T Demand(absl::StatusOr<T> result, int code) {
   return *std::move(result);
 }
 
-// Other threads, and other ranks' work in the background, go on meanwhile.
+// Other threads, and other ranks' work in the background, go on meanwhile. The state is the
+// caller's own, as no other thread has the window yet.
 template <class Done>
 void PollUntil(Engine& engine, Done done) {
   while (!done()) {
@@ -41,13 +42,15 @@ void HandOut(Communicator& node, UniqueFd& memory) {
   Error own{MPI_SUCCESS};
   try {
     UniqueFd socket;
+    ssize_t got = 0;
     PollUntil(node.engine, [&] {
       if (node.rank == 0) return true;
       if (!socket) socket = Demand(platform::ConnectLocal(name), MPI_ERR_RMA_SHARED);
-      return socket && (platform::ReceiveDescriptor(socket.get(), &byte, 1, &memory) >= 0 ||
+      return socket && ((got = platform::ReceiveDescriptor(socket.get(), &byte, 1, &memory)) >= 0 ||
                         !platform::ShouldRetry());
     });
-    Require(bool{memory}, MPI_ERR_RMA_SHARED, "cannot receive a window's memory; raise ulimit -n");
+    Require(bool{memory}, MPI_ERR_RMA_SHARED, "cannot receive a window's memory: ",
+            got > 0 ? "no descriptor is free; raise ulimit -n" : "the rank that holds it hung up");
   } catch (const Error& error) {
     own = error;
   }
@@ -61,7 +64,11 @@ void HandOut(Communicator& node, UniqueFd& memory) {
   PollUntil(node.engine, [&] {
     if (listener && !caller) {
       caller = platform::Accept(listener.get());
-      if (!caller && errno == EMFILE) listener = {};
+      if (!caller && errno == EMFILE) {
+        own = {MPI_ERR_RMA_SHARED,
+               std::string(platform::ErrnoStatus("cannot share a window's memory").message())};
+        listener = {};
+      }
     }
     if (caller && (!platform::PeerOfSameUser(caller.get()) ||
                    platform::SendDescriptor(caller.get(), &byte, 1, memory.get()).value_or(true)))

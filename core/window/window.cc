@@ -79,6 +79,8 @@ void Window::Access(int rank, rma::Operation operation,
   buffer = rank == comm->rank ? host_->Locate(buffer)
                               : Buffer{target.mapped + offset, buffer.count, buffer.type};
   rma::Apply(operation, *target.locks);
+  // Its request is done already, so this is the one chance for a program that spins on a flag.
+  if (outcome != nullptr) comm->engine.Poll();
 }
 
 }  // namespace ingot

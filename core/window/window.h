@@ -76,7 +76,6 @@ class Window : public Object {
   void Settle(std::span<Target* const> targets, bool remotely, bool unlocking);
   std::vector<Target*> KnownTargets();
   std::vector<int> RanksOf(const Group& group) const;
-  void Signal(std::span<const int> ranks, rma::Signal signal);
   std::vector<Request> Expect(std::span<const int> ranks, rma::Signal signal);
 
   std::vector<Part> parts_;
