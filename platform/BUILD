@@ -17,6 +17,7 @@ library(
         "descriptor_passing.cc",
         "handles.cc",
         "host.cc",
+        "limits.cc",
         "network.cc",
     ],
     hdrs = glob(["*.h"]),

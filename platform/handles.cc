@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
+#include "platform/limits.h"
 
 namespace ingot::platform {
 namespace {
@@ -26,8 +27,13 @@ FdPair Own(const int (&fds)[2]) {
 
 absl::Status ErrnoStatus(absl::string_view what) {
   const int error = errno;
-  return absl::UnavailableError(
-      absl::StrCat(what, ": ", std::strerror(error), error == EMFILE ? "; raise ulimit -n" : ""));
+  std::string message = absl::StrCat(what, ": ", std::strerror(error));
+  if (error == EMFILE) message += "; raise ulimit -n";
+  if (error == EFBIG) message += DescribeLimits({Limit::kFileSize});
+  if (error == ENOMEM) message += DescribeLimits({Limit::kAddressSpace, Limit::kData});
+  absl::Status status = absl::UnavailableError(message);
+  errno = error;
+  return status;
 }
 
 bool ShouldRetry() { return errno == EAGAIN || errno == EINTR; }

@@ -18,7 +18,10 @@ absl::StatusOr<UniqueFd> CreateSharedMemory(size_t bytes);
 bool ReadProcess(pid_t process, uint64_t remote, void* local, size_t bytes);
 bool WriteProcess(pid_t process, uint64_t remote, const void* local, size_t bytes);
 
-// Lets the other children of this process's launcher use those two calls on it.
+// Takes the maker of this socket for the launcher. A wrapper may stand between it and this process.
+void NoteLauncher(int socket);
+
+// Lets all that the launcher, or else the parent, has started use those two calls on this process.
 void AllowCopiesBySiblings();
 
 // After EnableRemoteFence has succeeded in two processes, RemoteFence in one of them acts as a

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -12,9 +13,16 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "platform/limits.h"
 
 namespace ingot::platform {
 namespace {
+
+pid_t launcher = 0;  // Stays 0 if it is outside this process's PID namespace.
 
 // One call moves at most 2 GiB, hence the loop.
 bool CopyAll(decltype(process_vm_readv)* copy, pid_t process, uint64_t remote, void* local,
@@ -36,6 +44,30 @@ uint64_t NumberAfter(const std::string& label, const std::string& path) {
   return at == std::string::npos ? 0 : std::strtoull(&text[at + label.size()], nullptr, 10);
 }
 
+// Where each version of control groups keeps a limit, and the use that cannot be reclaimed.
+struct MemoryController {
+  const char* mount;
+  const char* limit;
+  const char* anonymous;
+  const char* shared;
+};
+constexpr MemoryController kVersion1 = {"/sys/fs/cgroup/memory", "limit_in_bytes", "total_rss ",
+                                        "total_shmem "};
+constexpr MemoryController kVersion2 = {"/sys/fs/cgroup", "max", "anon ", "shmem "};
+
+// A batch job has the limit of its control group, and of each above that.
+uint64_t RoomInGroup(const MemoryController& controller, std::filesystem::path group) {
+  for (uint64_t room = UINT64_MAX;; group = group.parent_path()) {
+    const std::string files = absl::StrCat(controller.mount, group.string(), "/memory.");
+    if (const uint64_t limit = NumberAfter("", files + controller.limit); limit != 0) {
+      const uint64_t used = NumberAfter(controller.anonymous, files + "stat") +
+                            NumberAfter(controller.shared, files + "stat");
+      room = std::min(room, limit - std::min(limit, used));
+    }
+    if (!group.has_relative_path()) return room;
+  }
+}
+
 bool MayLockAnyAmount() {
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
   __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
@@ -46,6 +78,7 @@ bool MayLockAnyAmount() {
 }  // namespace
 
 absl::StatusOr<UniqueFd> CreateSharedMemory(size_t bytes) {
+  if (absl::Status status = CheckSharedMemorySize(bytes); !status.ok()) return status;
   UniqueFd fd(memfd_create("ingot", MFD_CLOEXEC));
   if (!fd || ftruncate(fd.get(), static_cast<off_t>(bytes)) != 0) {
     return ErrnoStatus("cannot create shared memory with memfd_create");
@@ -61,8 +94,14 @@ bool WriteProcess(pid_t process, uint64_t remote, const void* local, size_t byte
   return CopyAll(process_vm_writev, process, remote, const_cast<void*>(local), bytes);
 }
 
+void NoteLauncher(int socket) {
+  ucred maker{};
+  socklen_t size = sizeof maker;
+  if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &maker, &size) == 0) launcher = maker.pid;
+}
+
 // Yama extends the permission to the named process's descendants. Without Yama none is needed.
-void AllowCopiesBySiblings() { prctl(PR_SET_PTRACER, getppid()); }
+void AllowCopiesBySiblings() { prctl(PR_SET_PTRACER, launcher != 0 ? launcher : getppid()); }
 
 bool EnableRemoteFence() {
   return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED, 0, 0) == 0;
@@ -75,20 +114,17 @@ uint64_t AvailableMemory() {
       (NumberAfter("MemAvailable:", "/proc/meminfo") + NumberAfter("SwapFree:", "/proc/meminfo"))
       << 10;
   if (available == 0) available = UINT64_MAX;
-  // A batch job has the limit of its control group, and of each above that.
   const std::string groups = ReadFile("/proc/self/cgroup").value_or("");
-  const size_t at = groups.find("0::/");
-  if (at == std::string::npos) return available;
-  for (std::filesystem::path group = groups.substr(at + 3, groups.find('\n', at) - at - 3);;
-       group = group.parent_path()) {
-    const std::string files = "/sys/fs/cgroup" + group.string() + "/memory.";
-    if (const uint64_t limit = NumberAfter("", files + "max"); limit != 0) {
+  for (const absl::string_view line : absl::StrSplit(groups, '\n')) {
+    // A number, the controllers (none in version 2), and the group.
+    const std::vector<std::string> fields = absl::StrSplit(line, absl::MaxSplits(':', 2));
+    if (fields.size() != 3) continue;
+    const std::vector<absl::string_view> controllers = absl::StrSplit(fields[1], ',');
+    if (fields[1].empty() || std::ranges::count(controllers, "memory") != 0)
       available =
-          std::min(available, limit - std::min(limit, NumberAfter("anon ", files + "stat") +
-                                                          NumberAfter("shmem ", files + "stat")));
-    }
-    if (!group.has_relative_path()) return available;
+          std::min(available, RoomInGroup(fields[1].empty() ? kVersion2 : kVersion1, fields[2]));
   }
+  return available;
 }
 
 std::optional<uint64_t> LockedMemoryLimit() {

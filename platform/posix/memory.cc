@@ -8,11 +8,13 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
+#include "platform/limits.h"
 
 namespace ingot::platform {
 
 // It has a name only between two calls.
 absl::StatusOr<UniqueFd> CreateSharedMemory(size_t bytes) {
+  if (absl::Status status = CheckSharedMemorySize(bytes); !status.ok()) return status;
   const std::string name = absl::StrCat("/ingot-", getpid(), "-", std::random_device()());
   UniqueFd fd(shm_open(name.c_str(), O_RDWR | O_CREAT | O_EXCL, 0600));
   if (fd) shm_unlink(name.c_str());
@@ -26,6 +28,7 @@ absl::StatusOr<UniqueFd> CreateSharedMemory(size_t bytes) {
 // POSIX has no copy between processes, and no fence in another one.
 bool ReadProcess(pid_t, uint64_t, void*, size_t) { return false; }
 bool WriteProcess(pid_t, uint64_t, const void*, size_t) { return false; }
+void NoteLauncher(int) {}
 void AllowCopiesBySiblings() {}
 bool EnableRemoteFence() { return false; }
 void RemoteFence() {}
