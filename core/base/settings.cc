@@ -27,8 +27,8 @@ struct Type {
 };
 
 std::string NotOneOf(absl::string_view word, const Words& valid) {
-  return absl::StrCat("'", word, "' is not valid; did you mean '", Nearest(word, valid),
-                      "'? Valid values: ", absl::StrJoin(valid, ", "));
+  return absl::StrCat("'", word, "' is not valid", DidYouMean(word, valid, ".", "'", "'"),
+                      " Valid values: ", absl::StrJoin(valid, ", "));
 }
 
 Type Flag(bool Settings::*field) {
@@ -161,6 +161,8 @@ std::vector<Declaration> Declarations() {
        "Under mpiexec, report and end a job whose ranks all wait for each other."},
       {"INGOT_MISMATCH", Flag(&S::mismatch), "1",
        "Report and end a job whose ranks call different collectives."},
+      {"INGOT_BACKTRACE", Flag(&S::backtrace), "1",
+       "Print a backtrace when a rank crashes, unless the program handles the signal."},
       {"INGOT_WAIT_REPORT", Number(&S::wait_report_s, {.least = 0, .most = 86400}), "0",
        "Seconds after which an idle wait prints what it is waiting for; 0 for never."},
       {"INGOT_SHM_RING_SIZE",
@@ -221,9 +223,9 @@ absl::StatusOr<Settings> Settings::From(const char* const* environment) {
         absl::StrSplit(*environment, absl::MaxSplits('=', 1));
     const auto found = std::ranges::find(names, variable.first);
     if (found == names.end()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(variable.first, " is not a setting; did you mean ",
-                       Nearest(variable.first, names), "? 'ingot probe --settings' lists them"));
+      return absl::InvalidArgumentError(absl::StrCat(variable.first, " is not a setting",
+                                                     DidYouMean(variable.first, names, ";"),
+                                                     " 'ingot probe --settings' lists them"));
     }
     const absl::string_view value = absl::StripAsciiWhitespace(variable.second);
     if (value.empty()) continue;

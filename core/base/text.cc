@@ -12,26 +12,57 @@
 namespace ingot {
 namespace {
 
-size_t EditDistance(absl::string_view a, absl::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    size_t diagonal = row[0]++;
+// Without what people vary freely, or what all the candidates share.
+std::string Essence(absl::string_view word) {
+  std::string lower = absl::AsciiStrToLower(word);
+  if (lower.starts_with("ingot_")) lower.erase(0, 6);
+  std::erase(lower, '-');
+  return lower;
+}
+
+// Swapping two neighbours counts as one edit.
+size_t EditDistance(const std::string& a, const std::string& b) {
+  std::vector<std::vector<size_t>> cost(a.size() + 1, std::vector<size_t>(b.size() + 1));
+  std::iota(cost[0].begin(), cost[0].end(), 0);
+  for (size_t i = 1; i <= a.size(); ++i) {
+    cost[i][0] = i;
     for (size_t j = 1; j <= b.size(); ++j) {
-      const bool same = absl::ascii_tolower(letter) == absl::ascii_tolower(b[j - 1]);
-      diagonal =
-          std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (same ? 0 : 1)}));
+      cost[i][j] = std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1,
+                             cost[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
     }
   }
-  return row.back();
+  return cost.back().back();
 }
 
 }  // namespace
 
 absl::string_view Nearest(absl::string_view word,
                           const std::vector<absl::string_view>& candidates) {
-  return std::ranges::min(candidates, {},
-                          [&](absl::string_view each) { return EditDistance(word, each); });
+  const std::string given = Essence(word);
+  absl::string_view best;
+  size_t least = SIZE_MAX;
+  for (const absl::string_view candidate : candidates) {
+    const std::string meant = Essence(candidate);
+    const size_t edits = EditDistance(given, meant);
+    // A long word bears more slips than a short one. It may also have been cut short.
+    const bool near =
+        edits <= std::min<size_t>((std::max(given.size(), meant.size()) + 1) / 4, 3) ||
+        (given.size() >= 4 && meant.starts_with(given));
+    if (!near || edits >= least) continue;
+    best = candidate;
+    least = edits;
+  }
+  return best;
+}
+
+std::string DidYouMean(absl::string_view word, const std::vector<absl::string_view>& candidates,
+                       absl::string_view otherwise, absl::string_view before,
+                       absl::string_view after) {
+  const absl::string_view near = Nearest(word, candidates);
+  return near.empty() ? std::string(otherwise)
+                      : absl::StrCat("; did you mean ", before, near, after, "?");
 }
 
 std::string FormatBytes(uint64_t bytes) {

@@ -9,8 +9,13 @@
 
 namespace ingot {
 
-// The candidate that the fewest edits lead to, ignoring case. There must be one.
+// The candidate that `word` could be a slip for, or an empty one if none is near.
 absl::string_view Nearest(absl::string_view word, const std::vector<absl::string_view>& candidates);
+
+// "; did you mean X?", with X between `before` and `after`; `otherwise` if none is near.
+std::string DidYouMean(absl::string_view word, const std::vector<absl::string_view>& candidates,
+                       absl::string_view otherwise = "", absl::string_view before = "",
+                       absl::string_view after = "");
 
 // "64 KiB", or "100 B" where no unit divides evenly.
 std::string FormatBytes(uint64_t bytes);

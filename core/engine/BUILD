@@ -70,6 +70,7 @@ library(
         ":probe_report",
         "//accel",
         "//core/bootstrap",
+        "//core/diagnostics:backtrace",
         "//transports",
     ],
 )

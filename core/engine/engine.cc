@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
+#include "core/diagnostics/backtrace.h"
 #include "core/engine/probe_report.h"
 
 namespace ingot {
@@ -41,6 +42,8 @@ void Engine::Start() {
     if (launcher() != nullptr) launcher()->Ask("finalize").IgnoreError();
     std::exit(0);
   }
+  if (job().settings.backtrace)
+    InstallCrashHandlers(absl::StrCat("rank ", job().rank, " on ", job().host));
   if (status.ok()) status = network_.Open();
   if (!status.ok()) Abort(1, status.message());
   DefinePredefinedTypes();

@@ -98,6 +98,7 @@ def ingot_dependencies():
             "absl_statusor",
             "absl_str_format",
             "absl_strings",
+            "absl_symbolize",
         ],
         packages = "libabsl-dev",
     )

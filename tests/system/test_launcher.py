@@ -113,7 +113,7 @@ def test_no_rank_outlives_the_launcher(ingot, number):
     ],
 )
 def test_a_failure_ends_the_job_with_one_line(ingot, role, status, line):
-    done = run(ingot.mpiexec, "-n", "3", ingot.actor, role)
+    done = run(ingot.mpiexec, "-n", "3", ingot.actor, role, env={"INGOT_BACKTRACE": "0"})
     assert done.returncode == status
     assert done.stderr.startswith(f"ingot: rank 1 on {HOST}{line}")
     assert done.stderr.count("\n") == 1
