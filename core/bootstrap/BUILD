@@ -14,6 +14,13 @@ library(
 )
 
 library(
+    name = "launch_environment",
+    srcs = ["launch_environment.cc"],
+    hdrs = ["launch_environment.h"],
+    deps = ["//core/base"],
+)
+
+library(
     name = "bootstrap",
     srcs = [
         "bootstrap.cc",
@@ -23,7 +30,10 @@ library(
         "bootstrap.h",
         "pmi_client.h",
     ],
-    deps = [":pmi_wire"],
+    deps = [
+        ":launch_environment",
+        ":pmi_wire",
+    ],
 )
 
 unit_test(

@@ -12,34 +12,13 @@
 #include "absl/strings/strip.h"
 #include "core/base/bytes.h"
 #include "core/base/text.h"
+#include "core/bootstrap/launch_environment.h"
 
 namespace ingot {
 namespace {
 
 // In base64, with the rest of its command, this fits Slurm's limit of 1,024 bytes a line.
 constexpr size_t kBytesPerValue = 540;
-
-std::optional<int> NumberIn(const char* variable) {
-  const char* text = std::getenv(variable);
-  int number = 0;
-  return text != nullptr && absl::SimpleAtoi(text, &number) ? std::optional(number) : std::nullopt;
-}
-
-// Without this, each of a launcher's N processes would run as a job of one rank.
-absl::Status CheckNoOtherLauncher() {
-  const bool pmix = std::getenv("PMIX_RANK") != nullptr;
-  if (NumberIn("SLURM_STEP_NUM_TASKS").value_or(1) > 1 || (pmix && NumberIn("SLURM_STEP_ID"))) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("srun started this program with ", pmix ? "PMIx" : "no PMI",
-                     ", and Ingot needs PMI-1; use 'srun --mpi=pmi2'"));
-  }
-  if (pmix || std::getenv("PMI_PORT") != nullptr) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "this launcher offers only ", pmix ? "PMIx" : "PMI_PORT",
-        ", and Ingot needs PMI-1 on PMI_FD; use Ingot's mpiexec, or 'srun --mpi=pmi2'"));
-  }
-  return absl::OkStatus();
-}
 
 // Launchers read output through a pipe, where stdio would hold it back, and lose it in a crash.
 void FlushOutputByLine() {
@@ -55,16 +34,12 @@ void FlushOutputByLine() {
 absl::Status Bootstrap::Join() {
   const auto settings = Settings::FromEnvironment();
   job_ = LoneJob(settings.value_or(Settings()));
-  const auto fd = NumberIn("PMI_FD");
-  if (!fd) return settings.ok() ? CheckNoOtherLauncher() : settings.status();
+  const auto found = FindLauncher();
+  if (!found.ok() || !*found) return settings.ok() ? found.status() : settings.status();
 
-  job_.rank = NumberIn("PMI_RANK").value_or(-1);
-  job_.size = NumberIn("PMI_SIZE").value_or(0);
-  if (job_.rank < 0 || job_.rank >= job_.size) {
-    return absl::InvalidArgumentError(
-        "PMI_FD is set, but PMI_RANK and PMI_SIZE name no rank; unset it to run as one rank");
-  }
-  if (absl::Status status = pmi_.emplace().Open(*fd); !status.ok()) {
+  job_.rank = (*found)->rank;
+  job_.size = (*found)->size;
+  if (absl::Status status = pmi_.emplace().Open((*found)->fd); !status.ok()) {
     pmi_.reset();
     return status;
   }

@@ -36,12 +36,20 @@ library(
         "agent.cc",
         "channel.cc",
         "channel.h",
+        "child.cc",
+        "child.h",
+        "ending.cc",
+        "ending.h",
         "launcher.cc",
         "orders.cc",
         "orders.h",
         "output.cc",
         "output.h",
+        "pmi_listener.cc",
+        "pmi_listener.h",
         "process.cc",
+        "remote.cc",
+        "remote.h",
         "run.cc",
     ],
     hdrs = [
@@ -51,6 +59,7 @@ library(
     deps = [
         ":plan",
         ":pmi_server",
+        "//core/bootstrap:launch_environment",
         "//core/engine:probe_report",
     ],
 )
@@ -58,4 +67,9 @@ library(
 unit_test(
     name = "plan_test",
     deps = [":plan"],
+)
+
+unit_test(
+    name = "pmi_server_test",
+    deps = [":pmi_server"],
 )

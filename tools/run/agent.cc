@@ -1,24 +1,22 @@
 // Starts one host's ranks, and relays between them and the launcher. It is their parent, and
 // kills them if the launcher goes; the kernel kills them if it goes itself.
-#include <fcntl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <csignal>
-#include <cstdlib>
-#include <cstring>
+#include <filesystem>
 #include <map>
 
-#include "absl/strings/escaping.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/bytes.h"
 #include "core/base/clock.h"
 #include "core/base/text.h"
-#include "tools/run/channel.h"
-#include "tools/run/orders.h"
+#include "platform/limits.h"
+#include "tools/run/child.h"
+#include "tools/run/ending.h"
+#include "tools/run/pmi_listener.h"
 #include "tools/run/process.h"
 #include "tools/run/run.h"
 
@@ -31,18 +29,12 @@ using platform::UniqueFd;
 constexpr size_t kMostQueued = 256 << 10;
 constexpr std::chrono::milliseconds kHeartbeat(500);
 
-struct Child {
-  pid_t process = 0;
-  Outlet pmi;
-  bool pmi_open = true;
-  UniqueFd out;
-  UniqueFd err;
-};
-
-void SetVariable(const std::string& variable) {
-  const size_t equals = variable.find('=');
-  setenv(variable.substr(0, equals).c_str(), variable.substr(equals + 1).c_str(), 1);
-}
+// After a rank exits, a filter of its output has this long to finish, and longer if the launcher
+// is slow to take what it writes. One that writes to a file shows only by holding PMI_FD, as any
+// forgotten background process does, so it gets less.
+constexpr std::chrono::seconds kLinger(5);
+constexpr std::chrono::seconds kLingerWhenHeldUp(60);
+constexpr std::chrono::milliseconds kLingerWithoutPipes(500);
 
 class Agent {
  public:
@@ -74,6 +66,7 @@ class Agent {
                              {.fd = room ? child.err.get() : -1, .events = POLLIN},
                              {.fd = child.pmi_open ? child.pmi.fd() : -1, .events = events}});
     }
+    listener_.AppendTo(set);
     poll(set.data(), set.size(), static_cast<int>(kHeartbeat.count()));
     if (Clock::now() - last_beat_ >= kHeartbeat && room && !children_.empty()) {
       last_beat_ = Clock::now();
@@ -81,12 +74,15 @@ class Agent {
     }
 
     launcher_.outlet().Flush();
-    const pollfd* ready = set.data() + fixed;
+    auto ready = set.begin() + static_cast<ptrdiff_t>(fixed);
     for (auto& [rank, child] : children_) {
       if (ready++->revents != 0) Relay(rank, child.out, Note::kStdout);
       if (ready++->revents != 0) Relay(rank, child.err, Note::kStderr);
       if (ready++->revents != 0) RelayPmi(rank, child);
     }
+    if (std::any_of(ready, set.end(), [](const pollfd& each) { return each.revents != 0; }))
+      listener_.Serve([this](int rank) { return Reconnect(rank); });
+    ForgetFinished(room);
     if (set[3].revents != 0) Reap();
     if (set[0].revents != 0) launcher_.Receive();
     while (const auto note = launcher_.Next()) Obey(*note);
@@ -104,13 +100,17 @@ class Agent {
       note.body.empty() ? input_.Close() : input_.Write(note.body);
       input_owed_ = !note.body.empty();
     } else if (const auto child = children_.find(note.number); child != children_.end()) {
+      if (note.body.starts_with("cmd=finalize_ack")) child->second.pmi_in_use = false;
       child->second.pmi.Write(note.body);
     }
   }
 
   // Each rank leads a process group, so this reaches what a wrapper script has started too.
+  // What outlives a rank is left to finish its output, until the last signal.
   void Signal(int signal) const {
-    for (const auto& [rank, child] : children_) kill(-child.process, signal);
+    for (const auto& [rank, child] : children_) {
+      if (!child.exited || signal == SIGKILL || signal == SIGCONT) kill(-child.process, signal);
+    }
   }
 
   bool Relay(int rank, UniqueFd& pipe, Note::Kind kind) {
@@ -126,11 +126,27 @@ class Agent {
     for (int i = 0; i < 16 && Relay(rank, child.err, Note::kStderr); ++i) continue;
   }
 
-  void RelayPmi(int rank, Child& child) {
+  bool RelayPmi(int rank, Child& child) {
     child.pmi.Flush();
     std::string bytes;
     child.pmi_open = ReadSome(child.pmi.fd(), bytes).has_value();
-    if (!bytes.empty()) launcher_.Send(Note::kPmi, rank, bytes);
+    if (bytes.empty() || child.exited) return false;
+    child.pmi_in_use = child.spoke = true;
+    launcher_.Send(Note::kPmi, rank, bytes);
+    return true;
+  }
+
+  // Refused while the connection is in use, or a rank's child could take its place.
+  UniqueFd Reconnect(int rank) {
+    const auto found = children_.find(rank);
+    if (found == children_.end() || found->second.exited) return {};
+    Child& child = found->second;
+    for (int i = 0; i < 2 && RelayPmi(rank, child); ++i) continue;
+    auto pair = platform::MakeSocketPair();
+    if ((child.pmi_open && child.pmi_in_use) || !pair.ok()) return {};
+    child.pmi = Outlet(std::move(pair->first));
+    child.pmi_open = child.pmi_in_use = true;
+    return std::move(pair->second);
   }
 
   void Reap() {
@@ -138,17 +154,56 @@ class Agent {
     ReadSome(signals_, caught);
     terminated_ |= caught.find_first_not_of(char{SIGCHLD}) != std::string::npos;
     int status = 0;
-    for (pid_t process = 0; (process = waitpid(-1, &status, WNOHANG)) > 0;) {
-      const auto found = std::ranges::find(children_, process,
-                                           [](const auto& entry) { return entry.second.process; });
+    rusage usage{};
+    for (pid_t process = 0; (process = wait3(&status, WNOHANG, &usage)) > 0;) {
+      const auto found = std::ranges::find_if(children_, [&](const auto& entry) {
+        return entry.second.process == process && !entry.second.exited;
+      });
       if (found == children_.end()) continue;
       auto& [rank, child] = *found;
       DrainOutput(rank, child);
       RelayPmi(rank, child);
-      if (status != 0) kill(-process, SIGKILL);
-      launcher_.Send(Note::kExited, rank, AsBytes(status));
-      children_.erase(found);
+      launcher_.Send(Note::kExited, rank,
+                     absl::StrCat(AsBytes(status), BlameLimits(status, usage, child.spoke)));
+      // A program that its wrapper left behind must not wait for answers.
+      shutdown(child.pmi.fd(), SHUT_WR);
+      if (rank == 0) input_.Close();
+      child.exited = true;
+      child.failed = status != 0;
+      child.exited_at = Clock::now();
+      if (Finished(rank, child)) children_.erase(found);
     }
+  }
+
+  void ForgetFinished(bool had_room) {
+    const Clock::time_point before = std::exchange(last_step_, Clock::now());
+    for (auto each = children_.begin(); each != children_.end();) {
+      auto& [rank, child] = *each;
+      if (child.exited && had_room) child.lingered += last_step_ - before;
+      each = child.exited && Finished(rank, child) ? children_.erase(each) : std::next(each);
+    }
+  }
+
+  // Whether to stop waiting for what a rank that has exited left behind.
+  bool Finished(int rank, Child& child) {
+    const bool held_up = Clock::now() - child.exited_at >= kLingerWhenHeldUp;
+    if (!child.out && !child.err) {
+      if (child.pmi_open && child.lingered < kLingerWithoutPipes && !held_up) return false;
+    } else if (child.lingered < kLinger && !held_up) {
+      return false;
+    }
+    DrainOutput(rank, child);
+    if ((child.out || child.err) && !std::exchange(warned_of_output_, true)) {
+      launcher_.Send(
+          Note::kWarning, rank,
+          absl::StrCat("a process that it started still holds its output ",
+                       (held_up ? kLingerWhenHeldUp : kLinger).count(), " s after it exited",
+                       held_up ? ", and mpiexec's output is read too slowly" : "",
+                       "; any more is lost. Wait for that process, or redirect its output"));
+    }
+    if (child.failed) kill(-child.process, SIGKILL);
+    lifelines_.push_back(std::move(child.lifeline));
+    return true;
   }
 
   void StartAll(const std::string& bytes) {
@@ -163,100 +218,59 @@ class Agent {
     const std::vector<platform::Core> cores = platform::AllowedCores();
     size_t processors = 0;
     for (const platform::Core& core : cores) processors += core.size();
-    launcher_.Send(Note::kReady, orders->ranks.size() > processors ? 1 : 0);
+    launcher_.Send(
+        Note::kReady, orders->ranks.size() > processors ? 1 : 0,
+        platform::DescribeLimits({platform::Limit::kAddressSpace, platform::Limit::kData}));
     for (const std::string& variable : orders->environment) SetVariable(variable);
-    [[maybe_unused]] const int ignored = chdir(orders->directory.c_str());
+    if (!EnterDirectory(*orders)) return;
     for (size_t i = 0; i < orders->ranks.size(); ++i) {
       const int rank = orders->ranks[i].rank;
-      const absl::Status status =
-          Start(*orders, i, ProcessorsFor(orders->binding, cores, i, orders->ranks.size()));
-      if (!status.ok())
-        return launcher_.Send(Note::kPmi, rank, AbortLine(*orders, rank, 1, status));
+      auto child =
+          StartChild(*orders, i, ProcessorsFor(orders->binding, cores, i, orders->ranks.size()),
+                     listener_.name());
+      if (!child.ok())
+        return launcher_.Send(Note::kPmi, rank, AbortLine(*orders, rank, 1, child.status()));
+      if (rank == 0) input_ = Outlet(std::move(child->in));
+      children_[rank] = *std::move(child);
     }
   }
 
-  static std::string AbortLine(const Orders& orders, int rank, int exit_code,
-                               const absl::Status& why) {
-    const std::string message =
-        absl::StrCat("rank ", rank, " on ", orders.host, ": ", why.message());
-    return absl::StrCat("cmd=abort exitcode=", exit_code,
-                        " message=", absl::WebSafeBase64Escape(message.substr(0, 2048)), "\n");
-  }
-
-  absl::Status Start(const Orders& orders, size_t index, const std::vector<int>& processors) {
-    const auto [rank, program] = orders.ranks[index];
-    auto pmi = platform::MakeSocketPair();
-    auto in = platform::MakePipe();
-    auto out = platform::MakePipe();
-    auto err = platform::MakePipe();
-    auto lifeline = platform::MakePipe();
-    for (const auto* made : {&pmi, &in, &out, &err, &lifeline}) {
-      if (!made->ok()) return made->status();
+  // Hosts need not share the launcher's directory, unless a -wdir is relative to it.
+  bool EnterDirectory(const Orders& orders) {
+    if (orders.directory == "." || chdir(orders.directory.c_str()) == 0) return true;
+    const absl::Status why = platform::ErrnoStatus("cannot enter " + orders.directory);
+    std::optional<int> displaced;
+    for (const auto [rank, program] : orders.ranks) {
+      const std::string& own = orders.programs.at(program).directory;
+      if (own.empty() && !displaced) displaced = rank;
+      if (own.empty() || own.starts_with('/')) continue;
+      const absl::Status error = absl::NotFoundError(
+          absl::StrCat(why.message(), "; -wdir ", own, " is relative to it, so give a full path"));
+      launcher_.Send(Note::kPmi, rank, AbortLine(orders, rank, 1, error));
+      return false;
     }
-    const pid_t process = fork();
-    if (process < 0) return platform::ErrnoStatus("cannot fork");
-    setpgid(process, process);  // In both, so that it holds whichever runs first.
-    if (process == 0) {
-      platform::DieWithParent();
-      platform::DieWithPipe(lifeline->first.get());  // For what a wrapper script starts.
-
-      RestoreSignals();
-      if (!processors.empty()) platform::BindTo(processors);
-      dup2(in->first.get(), STDIN_FILENO);
-      dup2(out->second.get(), STDOUT_FILENO);
-      dup2(err->second.get(), STDERR_FILENO);
-      const int fd = pmi->second.get();
-      fcntl(fd, F_SETFD, 0);
-      for (const std::string& variable :
-           {absl::StrCat("PMI_FD=", fd), absl::StrCat("PMI_RANK=", rank),
-            absl::StrCat("PMI_SIZE=", orders.job_size), absl::StrCat("MPI_LOCALRANKID=", index),
-            absl::StrCat("MPI_LOCALNRANKS=", orders.ranks.size())}) {
-        SetVariable(variable);
-      }
-      platform::WriteAll(fd, AbortLine(orders, rank, 127, Become(orders.programs.at(program))))
-          .IgnoreError();
-      _exit(127);
+    std::error_code ignored;
+    if (displaced) {
+      launcher_.Send(Note::kWarning, *displaced,
+                     absl::StrCat(why.message(), "; ranks on that host run in ",
+                                  std::filesystem::current_path(ignored).string(),
+                                  ". Choose a folder with -wdir"));
     }
-    platform::SetNonBlocking(out->first.get());
-    platform::SetNonBlocking(err->first.get());
-    lifelines_.push_back(std::move(lifeline->second));
-    if (rank == 0) input_ = Outlet(std::move(in->second));
-    children_[rank] = {process, Outlet(std::move(pmi->first)), true, std::move(out->first),
-                       std::move(err->first)};
-    return absl::OkStatus();
-  }
-
-  // Returns only if it cannot.
-  static absl::Status Become(Program program) {
-    for (const std::string& variable : program.environment) SetVariable(variable);
-    std::string& name = program.command.at(0);
-    // A relative path is looked for in -wdir first, and then where mpiexec was run.
-    char* here = realpath(name.c_str(), nullptr);
-    const std::string fallback = here != nullptr ? here : "";
-    std::free(here);
-    if (!program.directory.empty() && chdir(program.directory.c_str()) != 0) {
-      return platform::ErrnoStatus("cannot enter " + program.directory);
-    }
-    if (char* directory = getcwd(nullptr, 0)) setenv("PWD", directory, 1);
-    Exec(program.command);
-    for (const std::string& other : {"./" + name, fallback}) {
-      if (errno != ENOENT || other.empty()) break;
-      std::vector<std::string> command = program.command;
-      command[0] = other;
-      Exec(command);
-    }
-    return platform::ErrnoStatus("cannot run " + name);
+    return true;
   }
 
   Channel launcher_;
+  PmiListener listener_;
   int signals_ = -1;
   std::map<int, Child> children_;
-  std::vector<UniqueFd> lifelines_;
+  std::vector<UniqueFd> lifelines_;  // Of the ranks that have finished.
   Clock::time_point last_beat_ = Clock::now();
+  Clock::time_point last_step_ = Clock::now();
   Outlet input_;
   bool input_owed_ = false;
   bool started_ = false;
   bool terminated_ = false;
+  bool warned_of_output_ = false;
 };
 
 }  // namespace

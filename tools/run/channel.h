@@ -21,13 +21,13 @@ struct Note {
     // Both ways. Here and below, `number` is a rank.
     kPmi,
     // To the launcher.
-    kReady,  // Its `number` says whether the host is crowded.
+    kReady,  // Its `number` says whether the host is crowded; the body names limits on memory.
     kStdout,
     kStderr,
     kInputTaken,
-    kExited,  // The body is a wait status.
+    kExited,  // The body is a wait status, then any words on the limits that may explain it.
     kAlive,
-
+    kWarning,
   };
 
   Kind kind;

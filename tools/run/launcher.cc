@@ -9,15 +9,17 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "core/base/bytes.h"
 #include "core/base/text.h"
 #include "platform/host.h"
+#include "platform/limits.h"
 #include "tools/run/channel.h"
+#include "tools/run/ending.h"
 #include "tools/run/orders.h"
 #include "tools/run/output.h"
 #include "tools/run/pmi_server.h"
 #include "tools/run/process.h"
+#include "tools/run/remote.h"
 #include "tools/run/run.h"
 
 namespace ingot::run {
@@ -34,19 +36,7 @@ struct Escalation {
 constexpr Escalation kEscalations[] = {
     {milliseconds(0), SIGTERM}, {milliseconds(250), SIGKILL}, {milliseconds(2700), 0}};
 constexpr milliseconds kTick(500);
-
-// Ranks on other hosts get this process's variables, but for those that describe this login.
-std::vector<std::string> PortableEnvironment() {
-  std::vector<std::string> variables;
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    const auto starts = [&](const char* prefix) { return absl::StartsWith(*variable, prefix); };
-    const auto own = {"DBUS_", "DISPLAY=", "HOST=",       "HOSTNAME=",        "KRB5CCNAME=",
-                      "SSH_",  "TMPDIR=",  "XAUTHORITY=", "XDG_RUNTIME_DIR=", "XDG_SESSION_"};
-    if (absl::StrContains(*variable, '=') && std::ranges::none_of(own, starts))
-      variables.emplace_back(*variable);
-  }
-  return variables;
-}
+constexpr int kMostWarnings = 8;  // From agents: every host of a large job may have the same one.
 
 std::vector<PmiServer::Rank> DescribeRanks(const Placement& placement) {
   std::vector<PmiServer::Rank> ranks;
@@ -87,13 +77,7 @@ class Launcher {
     }
     while (std::ranges::any_of(agents_, [](const Agent& agent) { return agent.process != 0; }))
       Step();
-    stdout_.Release(true);
-    stderr_.Release(true);
-    if (!failure_) failure_ = late_failure_;
-    if (!failure_) return std::nullopt;
-    failure_->final |= interrupted_ || stdout_.broken();
-    Tell(failure_->message);
-    return failure_;
+    return Conclude();
   }
 
  private:
@@ -102,14 +86,35 @@ class Launcher {
     pid_t process;  // 0 once it has ended.
     Channel channel;
     std::vector<Orders::Rank> ranks;
-    size_t running;
+    std::string memory_limits;
     bool ready = false;
     milliseconds silent{};
   };
 
+  std::optional<Failure> Conclude() {
+    stdout_.Release(true);
+    stderr_.Release(true);
+    if (!failure_) failure_ = late_failure_;
+    if (failure_) Tell(failure_->message);
+    for (const Output* output : {&stdout_, &stderr_}) {
+      const std::optional<Failure>& lost = output->failure();
+      if (!lost) continue;
+      if (!failure_ || failure_->message != lost->message) Tell(lost->message);
+      if (!failure_) failure_ = lost;
+      failure_->final = true;
+    }
+    if (failure_) failure_->final |= interrupted_;
+    return failure_;
+  }
+
+  // Standard output is the last place left to say that standard error cannot be written.
   void Tell(const std::string& message) const {
-    if (stderr_.mid_line()) platform::WriteAll(STDERR_FILENO, "\n").IgnoreError();
-    if (!stdout_.broken()) Say(message);
+    if (message.empty()) return;
+    const bool diverted = stderr_.failure() && !stderr_.failure()->message.empty();
+    const bool mid_line = (diverted ? stdout_ : stderr_).mid_line();
+    platform::WriteAll(diverted ? STDOUT_FILENO : STDERR_FILENO,
+                       absl::StrCat(mid_line ? "\n" : "", "ingot: ", message, "\n"))
+        .IgnoreError();
   }
 
   Channel& ChannelOf(int rank) { return agents_[placement_.host_of_rank[rank]].channel; }
@@ -119,44 +124,31 @@ class Launcher {
     auto up = platform::MakePipe();
     if (!down.ok() || !up.ok()) return down.ok() ? up.status() : down.status();
     const bool local = host == platform::HostName();
-    const pid_t process = fork();
-    if (process < 0) return platform::ErrnoStatus("cannot fork");
-    if (process == 0) {
+    const absl::StatusOr<pid_t> process = Fork();
+    if (!process.ok()) return process.status();
+    if (*process == 0) {
       // Every copy of a channel must close, or its agent would not see the launcher end.
       agents_.clear();
       down->second = {};
       up->first = {};
       _exit(local ? RunAgent(std::move(down->first), std::move(up->second))
-                  : BecomeRemoteShell(host, down->first.get(), up->second.get()));
+                  : BecomeRemoteShell(options_.remote_shell, host, down->first.get(),
+                                      up->second.get()));
     }
     std::error_code ignored;
     Orders orders{static_cast<int>(placement_.host_of_rank.size()),
                   options_.binding,
                   host,
-                  std::filesystem::current_path(ignored),
+                  local ? "." : std::filesystem::current_path(ignored),
                   local ? std::vector<std::string>() : PortableEnvironment(),
                   options_.programs,
                   ranks};
     orders.environment.insert(orders.environment.end(), options_.environment.begin(),
                               options_.environment.end());
-    agents_.push_back({host, process, Channel(std::move(up->first), std::move(down->second)),
-                       std::move(ranks), orders.ranks.size()});
+    agents_.push_back(
+        {host, *process, Channel(std::move(up->first), std::move(down->second)), std::move(ranks)});
     agents_.back().channel.Send(Note::kOrders, 0, orders.Serialize());
     return absl::OkStatus();
-  }
-
-  int BecomeRemoteShell(const std::string& host, int in, int out) const {
-    RestoreSignals();
-    // It stays in the foreground, to ask for passwords, so the terminal's signals reach it too.
-    for (const int signal : {SIGINT, SIGQUIT, SIGTSTP}) std::signal(signal, SIG_IGN);
-    dup2(in, STDIN_FILENO);
-    dup2(out, STDOUT_FILENO);
-    std::vector<std::string> command =
-        absl::StrSplit(options_.remote_shell, absl::ByAnyChar(" \t"), absl::SkipEmpty());
-    command.insert(command.end(), {host, ShellQuote(platform::ExecutablePath()) + " --agent"});
-    Exec(command);
-    Say(platform::ErrnoStatus("cannot run the remote shell " + command[0]).message());
-    return 127;
   }
 
   void Step() {
@@ -177,24 +169,31 @@ class Launcher {
     }
     stdout_.Release();
     stderr_.Release();
-    if (stdout_.broken()) Fail({128 + SIGPIPE, "the output was closed"});
+    pmi_.AnnounceDeaths();
+    if (stdout_.failure()) Fail(*stdout_.failure());
+    if (escalations_ == 0 && Clock::now() - last_tick_ >= kTick) Tick();
     if (failure_) return Escalate();
     for (const std::string& warning : pmi_.TakeWarnings()) Tell(warning);
-    if (Clock::now() - last_tick_ >= kTick) Tick();
   }
 
   // Silence is counted in ticks, so that time for which this process was stopped is left out.
   void Tick() {
     last_tick_ = Clock::now();
-    pmi_.LookForDeadlock();
+    if (!failure_) pmi_.LookForDeadlock();
+    if (!warned_of_time_ && IsNearCpuLimit()) {
+      warned_of_time_ = true;
+      Tell("warning: mpiexec itself will soon be killed" +
+           platform::DescribeLimits({platform::Limit::kCpuTime}));
+    }
     for (Agent& agent : agents_) {
-      if (!agent.ready || agent.running == 0) continue;
+      if (!agent.ready || agent.process == 0) continue;
       agent.silent += kTick;
       if (agent.silent < peer_timeout_) continue;
-      const int rank = agent.ranks.front().rank;
-      Fail({1, absl::StrCat(pmi_.rank(rank).name, " is lost: its host has been silent for ",
-                            peer_timeout_.count(), " s")},
-           rank);
+      const std::string why = absl::StrCat("has been silent for ", peer_timeout_.count(), " s");
+      if (!Lose(agent, "its host " + why)) {
+        Tell(absl::StrCat("warning: ", agent.host, " ", why, "; its last output may be lost"));
+        Dismiss(agent);
+      }
       agent.ready = false;  // So that it is not waited for.
     }
   }
@@ -206,22 +205,35 @@ class Launcher {
     while (const auto note = agent.channel.Next()) Handle(agent, *note);
     if (agent.channel.open()) return;
     agent.channel.outlet().Close();
-    if (!agent.ready) {
+    int status = 0;
+    rusage usage{};
+    wait4(std::exchange(agent.process, 0), &status, 0, &usage);
+    const std::string limits = BlameLimits(status, usage, true);
+    if (agent.ready) {
+      Lose(agent, "the agent on its host, or the connection to it, has ended" + limits);
+    } else {
       Fail({1, absl::StrCat("cannot start ranks on ", agent.host, "; check that '",
                             options_.remote_shell, " ", agent.host, "' logs in, and that ",
-                            platform::ExecutablePath(), " exists there")});
-    } else if (agent.running != 0) {
-      Fail({1, absl::StrCat(pmi_.rank(agent.ranks.front().rank).name,
-                            " is lost: the agent on its host, or the connection to it, has ended")},
-           agent.ranks.front().rank);
+                            platform::ExecutablePath(), " exists there", limits)});
     }
-    waitpid(std::exchange(agent.process, 0), nullptr, 0);
+  }
+
+  // Gives up the agent's ranks. False if all had exited already.
+  bool Lose(const Agent& agent, const std::string& why) {
+    bool any = false;
+    for (const Orders::Rank& each : agent.ranks) {
+      if (pmi_.rank(each.rank).exited) continue;
+      any = true;
+      Died(each.rank, {1, absl::StrCat(pmi_.rank(each.rank).name, " is lost: ", why)});
+    }
+    return any;
   }
 
   void Handle(Agent& agent, const Note& note) {
     const int rank = note.number;
     if (note.kind == Note::kReady) {
       agent.ready = true;
+      agent.memory_limits = note.body;
       for (const Orders::Rank& each : agent.ranks) pmi_.rank(each.rank).crowded = note.number != 0;
       wants_input_ |= agent.ranks.front().rank == 0;
     } else if (rank < 0 || rank >= std::ssize(placement_.host_of_rank)) {
@@ -231,29 +243,33 @@ class Launcher {
     } else if (note.kind == Note::kStdout || note.kind == Note::kStderr) {
       (note.kind == Note::kStdout ? stdout_ : stderr_).Add(rank, note.body);
     } else if (note.kind == Note::kPmi) {
-      if (const auto failure = pmi_.Receive(rank, note.body)) Fail(*failure);
-    } else if (note.kind == Note::kExited && note.body.size() == sizeof(int)) {
-      --agent.running;
-      Exited(rank, Load<int>(note.body.data()));
+      std::optional<Failure> failure = pmi_.Receive(rank, note.body);
+      if (failure && absl::StrContains(failure->message, "MPI_ERR_NO_MEM") &&
+          !absl::StrContains(failure->message, "ulimit"))
+        failure->message += agent.memory_limits;
+      if (failure) Fail(*failure);
+    } else if (note.kind == Note::kWarning && ++agents_warnings_ <= kMostWarnings) {
+      Tell(absl::StrCat("warning: ", pmi_.rank(rank).name, ": ", note.body));
+    } else if (note.kind == Note::kExited && note.body.size() >= sizeof(int)) {
+      Exited(rank, Load<int>(note.body.data()), note.body.substr(sizeof(int)));
     }
   }
 
-  void Exited(int rank, int status) {
+  void Exited(int rank, int status, const std::string& limits) {
     const PmiServer::Rank& gone = pmi_.rank(rank);
-    if (status == 0) {
-      if (const auto failure = pmi_.Ended(rank)) Fail(*failure, rank);
-      return;
-    }
-    const Failure failure =
-        WIFSIGNALED(status)
-            ? Failure{128 + WTERMSIG(status),
-                      absl::StrCat(gone.name, " was killed by signal ", WTERMSIG(status), " (",
-                                   strsignal(WTERMSIG(status)), ")")}
-            : Failure{WEXITSTATUS(status),
-                      absl::StrCat(gone.name, " exited with status ", WEXITSTATUS(status))};
+    Failure failure{ExitCodeOf(status),
+                    absl::StrCat(gone.name, " ", DescribeEnding(status), limits)};
     // Nobody waits for a rank that has finalized, so the others may finish their work.
-    if (!gone.finalized) return Fail(failure, rank);
-    if (!late_failure_) late_failure_ = {failure.exit_code, failure.message, true};
+    if (status != 0 && !gone.finalized) return Died(rank, failure);
+    failure.final = true;
+    if (status != 0 && !late_failure_) late_failure_ = failure;
+    if (const auto problem = pmi_.Ended(rank)) Died(rank, *problem);
+  }
+
+  // Once the launcher is killing the ranks itself, their deaths are no news.
+  void Died(int rank, const Failure& failure) {
+    pmi_.Died(rank, escalations_ == 0);
+    Fail(failure);
   }
 
   void ForwardInput() {
@@ -283,10 +299,7 @@ class Launcher {
     for (Agent& agent : agents_) agent.channel.Send(Note::kSignal, signal);
   }
 
-  void Fail(const Failure& failure, std::optional<int> ended = std::nullopt) {
-    // The first is enough to stop any rank from waiting for long.
-    if (ended && !std::exchange(notified_, true)) pmi_.Notify(absl::StrCat("ended=", *ended));
-
+  void Fail(const Failure& failure) {
     if (failure_) return;
     failure_ = failure;
     failed_at_ = Clock::now();
@@ -299,25 +312,29 @@ class Launcher {
     const int signal = kEscalations[escalations_++].signal;
     if (signal != 0) Broadcast(signal);
     for (Agent& agent : agents_) {
-      if (agent.process == 0 || (agent.ready && signal != 0)) continue;
-      kill(agent.process, SIGKILL);
-      waitpid(std::exchange(agent.process, 0), nullptr, 0);
-      agent.channel = Channel({}, {});
+      if (agent.process != 0 && (!agent.ready || signal == 0)) Dismiss(agent);
     }
+  }
+
+  static void Dismiss(Agent& agent) {
+    kill(agent.process, SIGKILL);
+    waitpid(std::exchange(agent.process, 0), nullptr, 0);
+    agent.channel = Channel({}, {});
   }
 
   const Options& options_;
   const Placement& placement_;
   PmiServer pmi_;
   std::vector<Agent> agents_;
-  Output stdout_{STDOUT_FILENO};
-  Output stderr_{STDERR_FILENO};
+  Output stdout_{STDOUT_FILENO, "standard output"};
+  Output stderr_{STDERR_FILENO, "standard error"};
   int signals_ = -1;
   bool wants_input_ = false;
   bool interrupted_ = false;
   std::optional<Failure> failure_;
   std::optional<Failure> late_failure_;
-  bool notified_ = false;
+  bool warned_of_time_ = false;
+  int agents_warnings_ = 0;
   std::chrono::seconds peer_timeout_;
   milliseconds grace_;
   Clock::time_point last_tick_ = Clock::now();

@@ -23,7 +23,7 @@ struct Orders {
   int job_size = 0;
   Binding binding = Binding::kAuto;
   std::string host;
-  std::string directory;  // The launcher's; it is no error if this host lacks it.
+  std::string directory;  // The launcher's, or "." for an agent that is there already.
   std::vector<std::string> environment;
   std::vector<Program> programs;
   std::vector<Rank> ranks;

@@ -1,5 +1,11 @@
 #include "tools/run/output.h"
 
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "absl/strings/str_cat.h"
 #include "platform/handles.h"
 
 namespace ingot::run {
@@ -19,10 +25,18 @@ void Output::Add(int rank, absl::string_view bytes) {
 void Output::Show(int rank, Pending& pending, size_t bytes) {
   if (bytes == 0) return;
   const bool interrupts = owner_ >= 0 && owner_ != rank;
-  broken_ |=
-      !platform::WriteAll(fd_, (interrupts ? "\n" : "") + pending.text.substr(0, bytes)).ok();
+  if (!platform::WriteAll(fd_, (interrupts ? "\n" : "") + pending.text.substr(0, bytes)).ok())
+    NoteError();
   owner_ = pending.text[bytes - 1] == '\n' ? -1 : rank;
   pending = {pending.text.substr(bytes)};
+}
+
+void Output::NoteError() {
+  if (failure_) return;
+  failure_ = {128 + SIGPIPE, "", true};
+  if (errno == EPIPE || errno == ECONNRESET) return;
+  const absl::Status why = platform::ErrnoStatus(absl::StrCat("cannot write the job's ", name_));
+  failure_ = {1, std::string(why.message()), true};
 }
 
 void Output::Release(bool end) {
@@ -42,6 +56,8 @@ void Output::Release(bool end) {
       Show(rank, pending, pending.text.size());
   }
   std::erase_if(pending_, [](const auto& entry) { return entry.second.text.empty(); });
+  // A network file system may tell of a full disk only when a descriptor is closed.
+  if (const int copy = end ? dup(fd_) : -1; copy >= 0 && close(copy) != 0) NoteError();
 }
 
 }  // namespace ingot::run

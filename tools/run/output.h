@@ -5,16 +5,18 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "absl/strings/string_view.h"
 #include "core/base/clock.h"
+#include "tools/run/pmi_server.h"
 
 namespace ingot::run {
 
 class Output {
  public:
-  explicit Output(int fd) : fd_(fd) {}
+  Output(int fd, const char* name) : fd_(fd), name_(name) {}
 
   void Add(int rank, absl::string_view bytes);
   // Shows what has waited long enough; at the `end`, everything.
@@ -22,8 +24,8 @@ class Output {
 
   bool waiting() const { return !pending_.empty(); }
   bool mid_line() const { return owner_ >= 0; }
-  // Nobody reads the stream any more.
-  bool broken() const { return broken_; }
+  // Set once a write has failed. Its message is empty if the reader has gone, which is no news.
+  const std::optional<Failure>& failure() const { return failure_; }
 
  private:
   struct Pending {
@@ -32,11 +34,13 @@ class Output {
   };
 
   void Show(int rank, Pending& pending, size_t bytes);
+  void NoteError();
 
   int fd_;
+  const char* name_;
   std::map<int, Pending> pending_;
   int owner_ = -1;  // The rank whose line is unfinished on the stream.
-  bool broken_ = false;
+  std::optional<Failure> failure_;
 };
 
 }  // namespace ingot::run

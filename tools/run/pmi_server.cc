@@ -1,8 +1,12 @@
 #include "tools/run/pmi_server.h"
 
+#include <span>
+
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/base/bytes.h"
+#include "core/base/job.h"
 
 namespace ingot::run {
 namespace {
@@ -16,10 +20,23 @@ std::string Decoded(absl::string_view field) {
   return text;
 }
 
+// The fields of as many notices as it takes.
+std::vector<std::string> ListDeaths(std::span<const int> ranks) {
+  std::vector<std::string> lists;
+  for (const int rank : ranks) {
+    const bool fits = !lists.empty() && lists.back().size() < kLongestPmiLine - 100;
+    absl::StrAppend(fits ? &lists.back() : &lists.emplace_back(), fits ? "," : "ended=", rank);
+  }
+  return lists;
+}
+
 }  // namespace
 
 PmiServer::PmiServer(std::vector<Rank> ranks, std::function<void(int, const std::string&)> reply)
-    : ranks_(std::move(ranks)), reply_(std::move(reply)), finder_(ranks_.size()) {
+    : ranks_(std::move(ranks)),
+      reply_(std::move(reply)),
+      secret_(absl::BytesToHexString(AsBytes(RandomSecret()))),
+      finder_(ranks_.size()) {
   std::vector<int> nodes;
   nodes.reserve(ranks_.size());
   for (const Rank& each : ranks_) nodes.push_back(each.node);
@@ -51,7 +68,7 @@ std::optional<Failure> PmiServer::Serve(int index, const PmiLine& line) {
 
     answer =
         absl::StrCat("response_to_init pmi_version=1 pmi_subversion=1 rc=0 launcher=ingot crowded=",
-                     from.crowded ? 1 : 0);
+                     from.crowded ? 1 : 0, " secret=", secret_);
   } else if (command == "get_maxes") {
     answer = absl::StrCat("maxes rc=0 kvsname_max=256 keylen_max=64 vallen_max=", kLongestValue);
   } else if (command == "get_appnum") {
@@ -61,18 +78,24 @@ std::optional<Failure> PmiServer::Serve(int index, const PmiLine& line) {
   } else if (command == "get_my_kvsname") {
     answer = "my_kvsname rc=0 kvsname=ingot";
   } else if (command == "put") {
-    store_[line["key"]] = std::string(line["value"]);
+    Put(line["key"], line["value"]);
     answer = "put_result rc=0";
   } else if (command == "get") {
-    const auto found = store_.find(line["key"]);
-    answer = found != store_.end() ? "get_result rc=0 value=" + found->second : "get_result rc=-1";
+    Get(index, line);
+    return std::nullopt;
   } else if (command == "finalize") {
     from.finalized = true;
     answer = "finalize_ack rc=0";
+  } else if (command == "barrier_in" && line["leaving"] == "1") {
+    if (!from.exited && !std::exchange(from.leaving, true)) ++leaving_;
+    EndLeavingIfComplete();
+    return std::nullopt;
   } else if (command == "barrier_in" && !from.in_barrier) {
     return EnterBarrier(index);
   } else if (command == "listen") {
-    from.takes_notices = true;
+    if (std::exchange(from.takes_notices, true)) return std::nullopt;
+    for (const std::string& list : ListDeaths(std::span(deaths_).first(announced_)))
+      reply_(index, absl::StrCat("cmd=notice ", list, "\n"));
     return std::nullopt;
   } else if (command == "blocked") {
     if (!finder_.Take(index, {std::string(line["state"]), line.Number("balance").value_or(1),
@@ -96,9 +119,28 @@ std::optional<Failure> PmiServer::Serve(int index, const PmiLine& line) {
   return std::nullopt;
 }
 
+void PmiServer::Put(absl::string_view key, absl::string_view value) {
+  store_[key] = std::string(value);
+  const auto waiting = waiters_.extract(key);
+  if (waiting.empty()) return;
+  for (const Waiter& waiter : waiting.mapped())
+    reply_(waiter.rank, absl::StrCat("cmd=get_result rc=0 value=", value, "\n"));
+}
+
+void PmiServer::Get(int index, const PmiLine& line) {
+  if (const auto found = store_.find(line["key"]); found != store_.end())
+    return reply_(index, absl::StrCat("cmd=get_result rc=0 value=", found->second, "\n"));
+  const std::optional<int> putter = line.Number("rank");
+  if (line["wait"] == "1" &&
+      (!putter || (*putter >= 0 && *putter < std::ssize(ranks_) && !ranks_[*putter].exited)))
+    return waiters_[line["key"]].push_back({index, putter});
+  AnnounceDeaths();
+  reply_(index, "cmd=get_result rc=-1\n");
+}
+
 void PmiServer::Notify(absl::string_view fields) {
   for (int i = 0; i < std::ssize(ranks_); ++i) {
-    if (ranks_[i].takes_notices && !ranks_[i].finalized)
+    if (ranks_[i].takes_notices && !ranks_[i].finalized && !ranks_[i].exited)
       reply_(i, absl::StrCat("cmd=notice ", fields, "\n"));
   }
 }
@@ -139,7 +181,43 @@ std::optional<Failure> PmiServer::Ended(int index) {
   if (gone.initialized && !gone.finalized)
     return Failure{1, gone.name + " exited without calling MPI_Finalize"};
   if (first_ended_ < 0) first_ended_ = index;
+  NoteExit(index);
   return CheckBarrierCanEnd();
+}
+
+void PmiServer::Died(int index, bool announce) {
+  if (announce) deaths_.push_back(index);
+  NoteExit(index);
+}
+
+void PmiServer::AnnounceDeaths() {
+  const size_t first = std::exchange(announced_, deaths_.size());
+  for (const std::string& list : ListDeaths(std::span(deaths_).subspan(first))) Notify(list);
+}
+
+// A rank hears of a death before any answer that the death brings about.
+void PmiServer::NoteExit(int index) {
+  if (std::exchange(ranks_[index].exited, true)) return;
+  ++exited_;
+  if (std::exchange(ranks_[index].leaving, false)) --leaving_;
+  for (auto& [key, waiters] : waiters_) {
+    std::erase_if(waiters, [&](const Waiter& waiter) {
+      if (waiter.putter != index) return waiter.rank == index;
+      AnnounceDeaths();
+      reply_(waiter.rank, "cmd=get_result rc=-1\n");
+      return true;
+    });
+  }
+  EndLeavingIfComplete();
+}
+
+void PmiServer::EndLeavingIfComplete() {
+  if (leaving_ + exited_ < ranks_.size()) return;
+  AnnounceDeaths();
+  leaving_ = 0;
+  for (int i = 0; i < std::ssize(ranks_); ++i) {
+    if (std::exchange(ranks_[i].leaving, false)) reply_(i, "cmd=barrier_out rc=0\n");
+  }
 }
 
 std::optional<Failure> PmiServer::CheckBarrierCanEnd() const {

@@ -1,4 +1,11 @@
 // The launcher's side of PMI-1.1: a key-value store and a barrier. It does no input or output.
+//
+// It adds these for Ingot's own ranks:
+//   the greeting            has the job's secret, and says whether the host is crowded
+//   get wait=1 [rank=R]     is answered when the key is put, or fails once rank R has exited
+//   barrier_in leaving=1    a second barrier, at which ranks that have exited count as arrived
+//   listen                  asks for notices: ended=R,R,... for deaths, earlier ones too; wave=N
+//   blocked, warn           reports for finding deadlocks, and warnings to print once
 #pragma once
 
 #include <functional>
@@ -31,6 +38,8 @@ class PmiServer {
     bool takes_notices = false;
     bool finalized = false;
     bool in_barrier = false;
+    bool leaving = false;  // In the second barrier.
+    bool exited = false;
     std::string input;
   };
 
@@ -40,15 +49,28 @@ class PmiServer {
 
   // Takes bytes from a rank, and answers each whole line.
   std::optional<Failure> Receive(int index, absl::string_view bytes);
-  // Notes that a rank has exited with status 0.
+  // Notes that a rank has exited, with status 0 or after `finalize`. A failure makes that a death.
   std::optional<Failure> Ended(int index);
+  // Notes that a rank has died or is lost, and whether the others are to be told.
+  void Died(int index, bool announce);
+  // Deaths are gathered until this is called, as they tend to come together.
+  void AnnounceDeaths();
   // Tells every rank that is in MPI something unasked.
   void Notify(absl::string_view fields);
   void LookForDeadlock();
   std::vector<std::string> TakeWarnings() { return std::exchange(warnings_, {}); }
 
  private:
+  struct Waiter {
+    int rank;
+    std::optional<int> putter;
+  };
+
   std::optional<Failure> Serve(int index, const PmiLine& line);
+  void Put(absl::string_view key, absl::string_view value);
+  void Get(int index, const PmiLine& line);
+  void NoteExit(int index);
+  void EndLeavingIfComplete();
   Failure DescribeDeadlock() const;
   std::optional<Failure> EnterBarrier(int index);
   std::optional<Failure> CheckBarrierCanEnd() const;
@@ -56,6 +78,12 @@ class PmiServer {
   std::vector<Rank> ranks_;
   std::function<void(int, const std::string&)> reply_;
   absl::flat_hash_map<std::string, std::string> store_;
+  absl::flat_hash_map<std::string, std::vector<Waiter>> waiters_;  // By key.
+  std::string secret_;
+  std::vector<int> deaths_;
+  size_t announced_ = 0;  // Of `deaths_`.
+  size_t exited_ = 0;
+  size_t leaving_ = 0;  // Without those that have exited.
   DeadlockFinder finder_;
   std::vector<std::string> warnings_;
   size_t waiting_ = 0;

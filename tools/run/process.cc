@@ -5,17 +5,19 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "platform/handles.h"
+#include "platform/limits.h"
 
 namespace ingot::run {
 namespace {
 
 platform::FdPair signal_pipe;
-std::vector<int> changed_signals;
 
 void NoteSignal(int signal) {
   const int error = errno;
@@ -24,32 +26,68 @@ void NoteSignal(int signal) {
   errno = error;
 }
 
+// Unlike ignoring a signal, this is undone by exec.
+void DropSignal(int /*signal*/) {}
+
+bool IsIgnored(int signal) {
+  struct sigaction action {};
+  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+void Handle(int signal, void (*handler)(int)) {
+  if (signal == SIGHUP && IsIgnored(signal)) return;  // Under nohup.
+  struct sigaction action {};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  sigaction(signal, &action, nullptr);
+}
+
+// Those that the launcher forwards or depends on. A parent may have left any of them ignored.
+void ResetHandlers() {
+  for (const int signal : {SIGALRM, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM,
+                           SIGTSTP, SIGUSR1, SIGUSR2})
+    Handle(signal, SIG_DFL);
+}
+
+void UnblockSignals() {
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
 }  // namespace
 
 int CatchSignals(std::initializer_list<int> signals) {
-  RestoreSignals();
+  ResetHandlers();
   auto pipe = platform::MakePipe();
   if (!pipe.ok()) return -1;
   signal_pipe = *std::move(pipe);
   platform::SetNonBlocking(signal_pipe.first.get());
   platform::SetNonBlocking(signal_pipe.second.get());
-  changed_signals = {SIGPIPE};
-  std::signal(SIGPIPE, SIG_IGN);
-  for (const int signal : signals) {
-    struct sigaction action {};
-    sigaction(signal, nullptr, &action);
-    if (signal == SIGHUP && action.sa_handler == SIG_IGN) continue;  // Under nohup.
-    action = {};
-    action.sa_handler = NoteSignal;
-    action.sa_flags = SA_RESTART;
-    sigaction(signal, &action, nullptr);
-    changed_signals.push_back(signal);
-  }
+  Handle(SIGPIPE, SIG_IGN);
+  if (!IsIgnored(SIGXFSZ)) Handle(SIGXFSZ, DropSignal);
+  for (const int signal : signals) Handle(signal, NoteSignal);
+  UnblockSignals();
   return signal_pipe.first.get();
 }
 
 void RestoreSignals() {
-  for (const int signal : changed_signals) std::signal(signal, SIG_DFL);
+  ResetHandlers();
+  UnblockSignals();
+}
+
+absl::StatusOr<pid_t> Fork() {
+  const pid_t process = fork();
+  if (process >= 0) return process;
+  const bool too_many = errno == EAGAIN;
+  const absl::Status status = platform::ErrnoStatus("cannot fork");
+  return absl::UnavailableError(absl::StrCat(
+      status.message(), too_many ? platform::DescribeLimits({platform::Limit::kProcesses}) : ""));
+}
+
+void SetVariable(const std::string& variable) {
+  const size_t equals = variable.find('=');
+  setenv(variable.substr(0, equals).c_str(), variable.substr(equals + 1).c_str(), 1);
 }
 
 void Exec(const std::vector<std::string>& command) {
