@@ -13,6 +13,7 @@
 #include "absl/strings/strip.h"
 #include "core/base/error.h"
 #include "core/base/library_lock.h"
+#include "platform/limits.h"
 
 namespace ingot::io {
 namespace {
@@ -260,8 +261,16 @@ int64_t Storage::Size() const {
   return facts.st_size;
 }
 
+// Past the limit, the kernel would end the process with SIGXFSZ.
+void Storage::CheckLimit(int64_t end) const {
+  if (!regular_) return;
+  if (const absl::Status allowed = platform::CheckFileSize(end); !allowed.ok())
+    Fail(MPI_ERR_IO, "cannot write ", name_, ": ", allowed.message());
+}
+
 void Storage::Resize(int64_t bytes, bool only_reserve) const {
   const bool grows = Size() < bytes;
+  if (grows || only_reserve) CheckLimit(bytes);
   const bool locks = locks_writes_;
   const LibraryLock::Released released;  // The range lock keeps sieving writers out.
   std::optional<RangeLock> lock;
@@ -323,6 +332,7 @@ int64_t Storage::Read(std::span<const Piece> pieces, std::byte* to, bool locked)
 
 void Storage::Write(std::span<const Piece> pieces, const std::byte* from, bool locked) const {
   const Piece all = SpanOf(pieces);
+  CheckLimit(all.end());
   const bool locks = locks_writes_ && !locked;
   const int64_t longest = sieves_ ? kLongestSievedWrite : -1;
   // The pieces and the memory are the caller's own, and the range lock protects the gaps.

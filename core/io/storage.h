@@ -61,6 +61,7 @@ class Storage {
   bool TryOpen(int flags, int permissions);
   void Identify();
   int CloseDescriptor();
+  void CheckLimit(int64_t end) const;
   int64_t ReadPiece(Piece piece, std::byte* to) const;
   void WritePiece(Piece piece, const std::byte* from) const;
 

@@ -1,7 +1,6 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <csignal>
 #include <numeric>
 #include <thread>
 
@@ -249,18 +248,24 @@ TEST(File, FullDiskFailsOnEveryRank) {
   MPI_File_close(&handle);
 }
 
-TEST(File, ShortWriteIsAnError) {
+TEST(File, GrowingPastTheSizeLimitIsAnError) {
   const TemporaryFile file;
   MPI_File handle = file.Open(kNew);
   MPI_File_set_errhandler(handle, MPI_ERRORS_RETURN);
   rlimit usual{};
   getrlimit(RLIMIT_FSIZE, &usual);
   const rlimit small{1000, usual.rlim_max};
-  std::signal(SIGXFSZ, SIG_IGN);
   setrlimit(RLIMIT_FSIZE, &small);
-  const int code = MPI_File_write(handle, Rising(500).data(), 500, MPI_INT, MPI_STATUS_IGNORE);
+  const std::vector<int> codes = {
+      MPI_File_write(handle, Rising(500).data(), 500, MPI_INT, MPI_STATUS_IGNORE),
+      MPI_File_write_all(handle, Rising(500).data(), 500, MPI_INT, MPI_STATUS_IGNORE),
+      MPI_File_set_size(handle, 1001), MPI_File_preallocate(handle, 1001),
+      MPI_File_set_size(handle, 1000)};
   setrlimit(RLIMIT_FSIZE, &usual);
-  EXPECT_EQ(code, MPI_ERR_IO);
+  EXPECT_EQ(codes, std::vector<int>({MPI_ERR_IO, MPI_ERR_IO, MPI_ERR_IO, MPI_ERR_IO, MPI_SUCCESS}));
+  MPI_Offset place = -1;
+  MPI_File_get_position(handle, &place);
+  EXPECT_EQ(place, 0);
   MPI_File_close(&handle);
 }
 

@@ -41,6 +41,9 @@ int main(int argc, char** argv) {
   }
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Offset bytes;
+  MPI_File_get_size(file, &bytes);
+  wrong = bytes != 4L * spacing * (count * size - 1) + 4;
   memset(ints, -1, count * sizeof(int));
   MPI_File_read_at(file, 0, ints, count, MPI_INT, MPI_STATUS_IGNORE);
   for (int i = 0; i < count; ++i) wrong |= ints[i] != i * size + rank;

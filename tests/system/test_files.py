@@ -88,6 +88,8 @@ def test_nfs_locks_every_access(on_two_hosts, tmp_path, way):
     assert done.returncode == 0, done.stderr
     assert set(locked(tmp_path, "write")) == set(locked(tmp_path, "read")) == {True}
     assert "file_system=nfs" in done.stdout
+    for log in tmp_path.glob("calls.*"):
+        assert "\nlock 0 1\n" in log.read_text(), "the size is revalidated"
 
 
 @pytest.mark.parametrize(
@@ -127,6 +129,12 @@ def test_only_the_striping_in_force_is_reported(write):
     assert write(LUSTRE, **invalid).items() >= default.items()
     assert write(LUSTRE, **STRIPING).items() >= default.items(), "the file exists by now"
     assert not write(EXT4, **STRIPING).keys() & STRIPING.keys()
+
+
+def test_a_write_past_the_size_limit_names_it(ingot, writer, tmp_path):
+    limited = ["bash", "-c", 'ulimit -f 100000; exec "$@"', "-", writer, "alone", 2, 100_000_000]
+    done = run(ingot.mpiexec, "-n", 1, *limited, env=EXT4, cwd=tmp_path)
+    assert "ulimit -f" in done.stderr and "MPI_ERR_IO" in done.stderr
 
 
 def test_threads_share_a_file(ingot):
