@@ -1,11 +1,15 @@
-load("//platform/bazel:cc.bzl", "library", "shared_library")
+load("//platform/bazel:cc.bzl", "ABSEIL", "library", "shared_library")
 load("//platform/bazel:sealed_archive.bzl", "sealed_archive")
 
 library(
     name = "abi",
-    srcs = glob(["*.cc"]),
+    srcs = ["relocatable.cc"],
     linkopts = ["-Wl,--wrap=stdout,--wrap=stderr"],
-    deps = ["//core/mpi"],
+    deps = [
+        ABSEIL,
+        "//core/mpi",
+        "//core/mpi/spawn",
+    ],
     alwayslink = True,
 )
 

@@ -47,7 +47,7 @@ _LARGE_TYPES = {
     "Datarep_conversion_function": "MPI_Datarep_conversion_function_c",
 }
 _MODIFIERS = {"out", "inout", "mutable", "at_root", "large", "c_only"}
-_FLAGS = {"async", "no_f08", "c_only"}
+_FLAGS = {"async", "no_f08", "c_only", "bare", "own_c", "quick"}
 
 
 class Parameter(NamedTuple):
@@ -83,6 +83,7 @@ class Function(NamedTuple):
     flags: frozenset[str]
     package: str
     chapter: str
+    implementation: str  # A C++ expression, in ingot::mpi.
 
     def prototype(self, prefix: str) -> str:
         parameters = ", ".join(each.declaration(self.large) for each in self.parameters)
@@ -114,14 +115,17 @@ def read(path: Path) -> list[Function]:
         if heading := re.fullmatch(r"\[(\w+)\] (.+)", row):
             package, chapter = heading.groups()
             continue
-        match = re.fullmatch(r"(\w+)\((.*)\)(?: -> (\w+))?((?: \w+)*)", row)
+        match = re.fullmatch(r"(\w+)\((.*)\)(?: -> (\w+))?((?: \w+)*)(?: = (.+))?", row)
         if not match or match[1] in earlier or not _FLAGS.issuperset(match[4].split()):
             raise ValueError(f"{path}: malformed or repeated row: {row}")
         name, flags = match[1], frozenset(match[4].split())
         parameters = earlier[name] = _parameters(match[2], earlier)
         small = [each for each in parameters if "large" not in each.modifiers]
-        function = Function(name, False, small, match[3] or "", flags, package, chapter)
+        result, called = match[3] or "", match[5] or name
+        function = Function(name, False, small, result, flags, package, chapter, called)
         functions.append(function)
         if any(each.kind in _LARGE_TYPES for each in parameters):
-            functions.append(function._replace(name=f"{name}_c", large=True, parameters=parameters))
+            called += "_c" if "own_c" in flags else ""
+            twin = function._replace(name=f"{name}_c", large=True, parameters=parameters)
+            functions.append(twin._replace(implementation=called))
     return functions

@@ -13,14 +13,14 @@
 namespace ingot {
 
 struct Errhandler : Object {
-  static constexpr Species kSpecies = Species::kErrhandler;
-  Errhandler() : Object(kSpecies) {}
+  static constexpr ObjectKind kObjectKind = ObjectKind::kErrhandler;
+  Errhandler() : Object(kObjectKind) {}
 
   MPI_Errhandler predefined = MPI_ERRHANDLER_NULL;
   // The program's function, and what it was made for. The four kinds differ only in what their
   // first argument points to.
   void (*function)(void* handle, int* code, ...) = nullptr;
-  Species owner = Species::kFreed;
+  ObjectKind owner = ObjectKind::kFreed;
 };
 
 // Keys and values, in the order in which the keys were first set.

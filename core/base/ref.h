@@ -8,7 +8,7 @@
 namespace ingot {
 
 // Tells a handle of one type from garbage, or from a handle of another.
-enum class Species : uint32_t {
+enum class ObjectKind : uint32_t {
   kFreed = 0,
   kCommunicator = 0x1c0aa001,
   kDatatype,
@@ -29,21 +29,21 @@ class Object {
   Object(const Object&) = delete;
   Object& operator=(const Object&) = delete;
 
-  Species species() const { return species_; }
+  ObjectKind object_kind() const { return object_kind_; }
   void Retain() const { ++references_; }
   void Release() const {
     if (--references_ == 0) Destroy();
   }
 
  protected:
-  explicit Object(Species species) : species_(species) {}
+  explicit Object(ObjectKind object_kind) : object_kind_(object_kind) {}
   // Volatile, or the store into a dying object would be dropped.
-  virtual ~Object() { *const_cast<volatile Species*>(&species_) = Species::kFreed; }
+  virtual ~Object() { *const_cast<volatile ObjectKind*>(&object_kind_) = ObjectKind::kFreed; }
 
  private:
   [[gnu::noinline]] void Destroy() const { delete this; }
 
-  Species species_;
+  ObjectKind object_kind_;
   mutable int32_t references_ = 0;
 };
 

@@ -16,7 +16,7 @@ library(
         "checkpoint.h",
         "part.h",
     ],
-    visibility = ["//core/mpi:__pkg__"],
+    visibility = ["//core/mpi:__subpackages__"],
     deps = [
         ":crc32c",
         "//core/collective",

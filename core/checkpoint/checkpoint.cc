@@ -16,7 +16,7 @@ using collective::Together;
 namespace fs = std::filesystem;
 
 Checkpoint::Checkpoint(Communicator& over, const std::string& folder)
-    : Object(kSpecies), owner(&over), comm_(collective::Duplicate(over)) {
+    : Object(kObjectKind), owner(&over), comm_(collective::Duplicate(over)) {
   Together(*comm_, [&] {
     std::error_code error;
     folder_ = fs::absolute(folder, error) / absl::StrCat("rank-", over.rank);

@@ -14,7 +14,7 @@ namespace ingot {
 
 class Checkpoint : public Object {
  public:
-  static constexpr Species kSpecies = Species::kCheckpoint;
+  static constexpr ObjectKind kObjectKind = ObjectKind::kCheckpoint;
 
   // All but Add are collective.
   Checkpoint(Communicator& over, const std::string& folder);

@@ -15,7 +15,7 @@ library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//core/checkpoint:__pkg__",
-        "//core/mpi:__pkg__",
+        "//core/mpi:__subpackages__",
         "//core/window:__pkg__",
     ],
     deps = [

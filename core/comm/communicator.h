@@ -26,12 +26,12 @@ struct Hierarchy {
 };
 
 struct Communicator : Object {
-  static constexpr Species kSpecies = Species::kCommunicator;
+  static constexpr ObjectKind kObjectKind = ObjectKind::kCommunicator;
 
   // `others` is the remote group of an intercommunicator.
   Communicator(Engine& engine, uint64_t context, Ref<const Group> local,
                Ref<const Group> others = {})
-      : Object(kSpecies),
+      : Object(kObjectKind),
         engine(engine),
         context(context),
         rank(local->rank()),

@@ -5,7 +5,7 @@
 namespace ingot {
 
 Group::Group(std::vector<int> job_ranks, int own)
-    : Object(kSpecies), size_(static_cast<int>(job_ranks.size())), own_(own) {
+    : Object(kObjectKind), size_(static_cast<int>(job_ranks.size())), own_(own) {
   if (size_ > 0) first_ = job_ranks[0];
   if (size_ > 1) stride_ = job_ranks[1] - first_;
   if (const auto found = std::ranges::find(job_ranks, own); found != job_ranks.end()) {
@@ -19,7 +19,7 @@ Group::Group(std::vector<int> job_ranks, int own)
 }
 
 Group::Group(int first, int size, int own)
-    : Object(kSpecies), size_(size), first_(first), own_(own) {
+    : Object(kObjectKind), size_(size), first_(first), own_(own) {
   rank_ = Find(own);
 }
 

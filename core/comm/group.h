@@ -11,7 +11,7 @@ namespace ingot {
 
 class Group : public Object {
  public:
-  static constexpr Species kSpecies = Species::kGroup;
+  static constexpr ObjectKind kObjectKind = ObjectKind::kGroup;
 
   // `own` is this process's rank in the job.
   Group(std::vector<int> job_ranks, int own);

@@ -47,7 +47,7 @@ enum class Arithmetic : uint8_t {
 enum class Family : uint8_t { kOpaque, kInteger, kReal, kComplex, kLogical, kByte, kPair };
 
 struct Datatype : Object {
-  static constexpr Species kSpecies = Species::kDatatype;
+  static constexpr ObjectKind kObjectKind = ObjectKind::kDatatype;
 
   // `count` consecutive items of `type` in the type signature.
   struct Member {
@@ -64,7 +64,7 @@ struct Datatype : Object {
     std::vector<Ref<const Datatype>> types;
   };
 
-  Datatype() : Object(kSpecies) {}
+  Datatype() : Object(kObjectKind) {}
 
   MPI_Datatype handle() const {
     return predefined != nullptr ? predefined

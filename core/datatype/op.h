@@ -9,8 +9,8 @@
 namespace ingot {
 
 struct UserOp : Object {
-  static constexpr Species kSpecies = Species::kOp;
-  UserOp() : Object(kSpecies) {}
+  static constexpr ObjectKind kObjectKind = ObjectKind::kOp;
+  UserOp() : Object(kObjectKind) {}
 
   MPI_User_function* narrow = nullptr;
   MPI_User_function_c* wide = nullptr;

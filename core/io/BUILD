@@ -4,6 +4,6 @@ library(
     name = "io",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    visibility = ["//core/mpi:__pkg__"],
+    visibility = ["//core/mpi:__subpackages__"],
     deps = ["//core/window"],
 )

@@ -83,7 +83,7 @@ void RequireSame(Communicator& comm, int64_t value, const char* what) {
 }  // namespace
 
 File::File(Communicator& over, const std::string& name, int mode, const Hints& hints)
-    : Object(kSpecies), comm(collective::Duplicate(over)), mode(mode) {
+    : Object(kObjectKind), comm(collective::Duplicate(over)), mode(mode) {
   absl::flat_hash_map<int, int> ranks_on;
   std::vector<std::pair<int, int>> order;
   order.reserve(comm->size);

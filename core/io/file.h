@@ -11,7 +11,7 @@ namespace ingot {
 
 class File : public Object {
  public:
-  static constexpr Species kSpecies = Species::kFile;
+  static constexpr ObjectKind kObjectKind = ObjectKind::kFile;
 
   // How much an access moved: of the buffer, in bytes, and of the view, in units.
   struct Moved {

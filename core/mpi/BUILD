@@ -1,13 +1,8 @@
 load("//platform/bazel:cc.bzl", "library")
-load("//platform/bazel:variants.bzl", "if_checkpoint")
 
+# Every chapter but spawn, which only the shared library has.
 library(
     name = "mpi",
-    srcs = glob(
-        ["*.cc"],
-        exclude = ["checkpoints.cc"],
-    ) + if_checkpoint(["checkpoints.cc"]),
-    hdrs = glob(["*.h"]),
     visibility = [
         "//:__pkg__",
         "//core/abi:__pkg__",
@@ -15,11 +10,15 @@ library(
         "//tools:__subpackages__",
     ],
     deps = [
-        "//core/api",
-        "//core/collective",
-        "//core/engine",
-        "//core/io",
-        "//core/window",
-    ] + if_checkpoint(["//core/checkpoint"]),
-    alwayslink = True,
+        "//core/mpi/collective",
+        "//core/mpi/comm",
+        "//core/mpi/common:implementation",
+        "//core/mpi/datatype",
+        "//core/mpi/env",
+        "//core/mpi/io",
+        "//core/mpi/pt2pt",
+        "//core/mpi/rma",
+        "//core/mpi/tool",
+        "//core/mpi/topology",
+    ],
 )

@@ -6,7 +6,7 @@ library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//core/io:__pkg__",
-        "//core/mpi:__pkg__",
+        "//core/mpi:__subpackages__",
     ],
     deps = ["//core/collective"],
 )

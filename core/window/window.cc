@@ -6,7 +6,7 @@
 namespace ingot {
 
 Window::Window(Communicator& over, int flavor, void* given, Part own, bool back_to_back)
-    : Object(kSpecies),
+    : Object(kObjectKind),
       comm(collective::Duplicate(over)),
       flavor(flavor),
       base(given),

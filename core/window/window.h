@@ -14,7 +14,7 @@ namespace ingot {
 
 class Window : public Object {
  public:
-  static constexpr Species kSpecies = Species::kWindow;
+  static constexpr ObjectKind kObjectKind = ObjectKind::kWindow;
 
   // What each rank has put in.
   struct Part {

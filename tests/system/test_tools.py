@@ -93,7 +93,8 @@ def test_the_archive_exports_just_the_header_with_weak_twins(ingot):
         "nm", "--extern-only", "--defined-only", ingot.prefix / "lib/libingot.a"
     ).stdout
     names = re.findall(r"^\w+ PMPI_(\w+)", (ingot.prefix / "include/mpi.h").read_text(), re.M)
-    unsupported = re.findall(r"_AS\((\w+)", (ROOT / "core/abi/unsupported.cc").read_text())
+    spawn = (ROOT / "core/api/functions.txt").read_text().split("\n[spawn]")[1].split("\n[")[0]
+    unsupported = re.findall(r"^(\w+)\(", spawn, re.M)
     assert all(f"`MPI_{name}`" in (ROOT / "docs/mpi.md").read_text() for name in unsupported)
     names = set(names) - set(unsupported)
     expected = {("W", f"MPI_{name}") for name in names} | {("T", f"PMPI_{name}") for name in names}

@@ -1,0 +1,9 @@
+load("//core/mpi:chapter.bzl", "chapter")
+
+chapter(
+    name = "collective",
+    deps = [
+        "//core/collective",
+        "//core/mpi/pt2pt",
+    ],
+)

@@ -1,0 +1,209 @@
+// Making, describing and freeing communicators.
+#include "core/mpi/comm/communicators.h"
+
+#include <algorithm>
+
+#include "core/collective/construct.h"
+#include "core/mpi/collective/forms.h"
+#include "core/mpi/common/attributes.h"
+#include "core/mpi/common/hints.h"
+#include "core/mpi/pt2pt/cleanup.h"
+
+namespace ingot::mpi {
+namespace {
+
+constexpr KnownHint kCommHints[] = {
+    {"mpi_assert_no_any_tag", IsBoolean},
+    {"mpi_assert_no_any_source", IsBoolean},
+    {"mpi_assert_exact_length", IsBoolean},
+    {"mpi_assert_allow_overtaking", IsBoolean},
+    {"mpi_assert_strict_persistent_collective_ordering", IsBoolean}};
+
+Communicator& InterOf(MPI_Comm handle) {
+  Communicator& comm = CommOf(handle);
+  Require(comm.inter(), MPI_ERR_COMM, "comm is not an intercommunicator");
+  return comm;
+}
+
+const Group& SubgroupOf(MPI_Group handle, const Communicator& comm) {
+  const Group& group = GroupOf(handle);
+  for (int rank = 0; rank < group.size(); ++rank) {
+    Require(comm.group->Find(group.JobRank(rank)) != MPI_UNDEFINED, MPI_ERR_GROUP, "rank ", rank,
+            " of group is not in comm");
+  }
+  return group;
+}
+
+MPI_Comm FinishDup(const Ref<Communicator>& copy, MPI_Comm original, MPI_Info info) {
+  const Communicator& parent = CommOf(original);
+  ApplyHints(*copy, info);
+  CopyAttributes(original, parent.annotations, HandleOf(*copy), copy->annotations);
+  return NewChildComm(copy, parent);
+}
+
+bool AsksForSharedMemory(int split_type, MPI_Info info) {
+  const bool guided =
+      split_type == MPI_COMM_TYPE_HW_GUIDED || split_type == MPI_COMM_TYPE_RESOURCE_GUIDED;
+  Require(guided || split_type == MPI_COMM_TYPE_SHARED || split_type == MPI_COMM_TYPE_HW_UNGUIDED ||
+              split_type == MPI_UNDEFINED,
+          MPI_ERR_ARG, "split_type is ", split_type, ", which is not an MPI_COMM_TYPE_ constant");
+  const Hints::value_type shared_memory = {"mpi_hw_resource_type", "mpi_shared_memory"};
+  return split_type == MPI_COMM_TYPE_SHARED ||
+         (guided && std::ranges::count(HintsOf(info), shared_memory) != 0);
+}
+
+int64_t ColorFor(const Job& job, int split_type, MPI_Info info) {
+  if (AsksForSharedMemory(split_type, info)) return job.NodeColor();
+  const std::string* set = split_type == MPI_COMM_TYPE_RESOURCE_GUIDED
+                               ? FindHint(HintsOf(info), "mpi_pset_name")
+                               : nullptr;
+  return set == nullptr          ? MPI_UNDEFINED
+         : *set == "mpi://WORLD" ? 0
+         : *set == "mpi://SELF"  ? job.rank
+                                 : MPI_UNDEFINED;
+}
+
+}  // namespace
+
+void ApplyHints(Communicator& comm, MPI_Info info) {
+  KeepHints(info, kCommHints, comm.annotations.hints);
+}
+
+void Comm_rank(MPI_Comm comm, int* rank) { Need(rank, "rank") = CommOf(comm).rank; }
+
+void Comm_size(MPI_Comm comm, int* size) { Need(size, "size") = CommOf(comm).size; }
+
+void Comm_group(MPI_Comm comm, MPI_Group* group) {
+  Need(group, "group") = NewGroup(CommOf(comm).group);
+}
+
+void Comm_test_inter(MPI_Comm comm, int* flag) { Need(flag, "flag") = CommOf(comm).inter(); }
+
+void Comm_remote_size(MPI_Comm comm, int* size) {
+  Need(size, "size") = InterOf(comm).remote->size();
+}
+
+void Comm_remote_group(MPI_Comm comm, MPI_Group* group) {
+  Need(group, "group") = NewGroup(InterOf(comm).remote);
+}
+
+// No process is ever spawned by another.
+void Comm_get_parent(MPI_Comm* parent) { Need(parent, "parent") = MPI_COMM_NULL; }
+
+void Comm_compare(MPI_Comm comm1, MPI_Comm comm2, int* result) {
+  const Communicator& a = CommOf(comm1, "comm1");
+  const Communicator& b = CommOf(comm2, "comm2");
+  // The verdicts are numbered from the closest to the farthest.
+  const int groups =
+      std::max({MPI_CONGRUENT, a.group->Compare(*b.group), a.remote->Compare(*b.remote)});
+  Need(result, "result") = &a == &b ? MPI_IDENT : groups;
+}
+
+void Comm_dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm* newcomm) {
+  Need(newcomm, "newcomm") = MPI_COMM_NULL;
+  *newcomm = FinishDup(collective::Duplicate(CommOf(comm)), comm, info);
+}
+
+void Comm_dup(MPI_Comm comm, MPI_Comm* newcomm) {
+  Comm_dup_with_info(comm, MPI_INFO_NULL, newcomm);
+}
+
+void Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm* newcomm, MPI_Request* request) {
+  auto planned = std::make_unique<Scheduled>(CommOf(comm));
+  Need(request, "request");
+  Need(newcomm, "newcomm") = FinishDup(collective::PlanDuplicate(planned->schedule), comm, info);
+  *request = Scheduled::Submit(std::move(planned), false);
+}
+
+void Comm_idup(MPI_Comm comm, MPI_Comm* newcomm, MPI_Request* request) {
+  Comm_idup_with_info(comm, MPI_INFO_NULL, newcomm, request);
+}
+
+void Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm* newcomm) {
+  Communicator& parent = CommOf(comm);
+  Need(newcomm, "newcomm");
+  *newcomm = NewChildComm(collective::Create(parent, SubgroupOf(group, parent)), parent);
+}
+
+void Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm* newcomm) {
+  Communicator& parent = IntraOf(comm);
+  CheckTag(tag);
+  Need(newcomm, "newcomm");
+  *newcomm = NewChildComm(collective::CreateAmong(parent, SubgroupOf(group, parent), tag), parent);
+}
+
+void Comm_split(MPI_Comm comm, int color, int key, MPI_Comm* newcomm) {
+  Communicator& parent = CommOf(comm);
+  Require(color >= 0 || color == MPI_UNDEFINED, MPI_ERR_ARG, "color is ", color,
+          ", and must be MPI_UNDEFINED or not negative");
+  Need(newcomm, "newcomm");
+  *newcomm = NewChildComm(collective::Split(parent, color, key), parent);
+}
+
+// The node is the only level of the hardware that Ingot tells apart.
+void Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm* newcomm) {
+  Communicator& parent = CommOf(comm);
+  const int64_t color = ColorFor(parent.engine.job(), split_type, info);
+  Need(newcomm, "newcomm");
+  *newcomm = NewChildComm(collective::Split(parent, color, key), parent);
+}
+
+void Intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm, int remote_leader,
+                      int tag, MPI_Comm* newintercomm) {
+  Communicator& local = IntraOf(local_comm, "local_comm");
+  Need(newintercomm, "newintercomm");
+  CheckRank(local, local_leader, "local_leader");
+  CheckTag(tag);
+  const auto find_leader = [&]() -> collective::RemoteLeader {
+    Communicator& bridge = CommOf(peer_comm, "peer_comm");
+    CheckRank(bridge, remote_leader, "remote_leader");
+    return {&bridge, remote_leader};
+  };
+  *newintercomm = NewChildComm(collective::Connect(local, local_leader, find_leader, tag), local);
+}
+
+void Intercomm_merge(MPI_Comm intercomm, int high, MPI_Comm* newintracomm) {
+  Communicator& parent = InterOf(intercomm);
+  Need(newintracomm, "newintracomm");
+  *newintracomm = NewChildComm(collective::Merge(parent, high != 0), parent);
+}
+
+void Comm_free(MPI_Comm* comm) {
+  Communicator& own = CommOf(Need(comm, "comm"));
+  Require(!IsPredefined(*comm), MPI_ERR_COMM, "comm is predefined, and cannot be freed");
+  DeleteAttributes(*comm, own.annotations);
+  DetachBufferOf(own);
+  own.Release();
+  *comm = MPI_COMM_NULL;
+}
+
+void Comm_disconnect(MPI_Comm* comm) {
+  if (!IsPredefined(Need(comm, "comm"))) Schedule::Run(CommOf(*comm), collective::PlanBarrier);
+  Comm_free(comm);
+}
+
+// The one kind of hardware that MPI_Comm_split_type can split by.
+void Get_hw_resource_info(MPI_Info* hw_info) {
+  Need(hw_info, "hw_info") = NewInfo({{"mpi_shared_memory", "true"}});
+}
+
+void Comm_set_name(MPI_Comm comm, const char* comm_name) {
+  SetName(CommOf(comm).annotations, comm_name);
+}
+
+void Comm_get_name(MPI_Comm comm, char* comm_name, int* resultlen) {
+  GetName(comm == MPI_COMM_NULL ? Annotations{"MPI_COMM_NULL"} : CommOf(comm).annotations,
+          comm_name, resultlen);
+}
+
+void Comm_set_info(MPI_Comm comm, MPI_Info info) { ApplyHints(CommOf(comm), info); }
+
+void Comm_get_info(MPI_Comm comm, MPI_Info* info_used) {
+  Hints hints = CommOf(comm).annotations.hints;
+  for (const KnownHint& known : kCommHints) {
+    if (FindHint(hints, known.key) == nullptr) hints.emplace_back(known.key, "false");
+  }
+  Need(info_used, "info_used") = NewUsedInfo(std::move(hints));
+}
+
+}  // namespace ingot::mpi

@@ -1,0 +1,21 @@
+load("//core/mpi:chapter.bzl", "chapter")
+load("//platform/bazel:variants.bzl", "if_checkpoint")
+
+chapter(
+    name = "env",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["checkpoints.cc"],
+    ) + if_checkpoint(["checkpoints.cc"]),
+    deps = [
+        "//core/collective",
+        "//core/engine",
+        "//core/engine:probe_report",
+        "//core/mpi/comm",
+        "//core/mpi/io",
+        "//core/mpi/pt2pt",
+        "//core/mpi/pt2pt:cleanup",
+        "//core/mpi/rma",
+        "//platform",
+    ] + if_checkpoint(["//core/checkpoint"]),
+)

@@ -1,0 +1,136 @@
+// Blocking and non-blocking sends and receives.
+#include <optional>
+
+#include "core/mpi/common/requests.h"
+#include "core/mpi/pt2pt/endpoints.h"
+#include "core/mpi/pt2pt/quick.h"
+
+namespace ingot::mpi {
+namespace {
+
+[[gnu::always_inline]] inline void SendAndWait(const Outbound& out, bool synchronous) {
+  Request send;
+  out.Start(send, synchronous);
+  out.comm.engine.Wait(send);
+  send.ThrowIfFailed();
+}
+
+[[gnu::always_inline]] inline MPI_Request StartSend(const Outbound& out, bool synchronous) {
+  UserRequest* request = UserRequest::New(&out.comm);
+  request->receiving = false;
+  request->type = out.buffer.type;
+  out.Start(request->message, synchronous);
+  return request->handle();
+}
+
+// A send and a receive together.
+class SendrecvRequest final : public Operation {
+ public:
+  // With `replace`, they have one buffer, and what is sent is a copy of it.
+  SendrecvRequest(Outbound out, const Inbound& in, bool replace)
+      : engine_(in.comm.engine), types_{out.buffer.type, in.buffer.type} {
+    if (replace) {
+      const Buffer& copy =
+          copy_.emplace(out.buffer.bytes(), Predefined(MPI_BYTE), out.buffer).buffer();
+      Copy(std::exchange(out.buffer, copy), copy);
+    }
+    if (!out.TryNow()) out.Start(send_, false);
+    in.Start(receive_);
+  }
+
+  bool done() override { return send_.done() && receive_.done(); }
+  void Finish(MPI_Status* status) override {
+    FinishReceive(receive_, status);
+    send_.ThrowIfFailed();
+  }
+  void Run(MPI_Status* status) {
+    engine_.WaitUntil([this] { return done(); });
+    Finish(status);
+  }
+
+ private:
+  Engine& engine_;
+  Ref<const Datatype> types_[2];
+  std::optional<Scratch> copy_;
+  Request send_;
+  Request receive_;
+};
+
+void StartSendrecv(const Outbound& out, const Inbound& in, bool replace, MPI_Request* request) {
+  Need(request, "request");
+  *request = UserRequest::Create(&in.comm, std::make_unique<SendrecvRequest>(out, in, replace));
+}
+
+}  // namespace
+
+void Send(const void* buf, Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
+  const Outbound out(buf, count, datatype, dest, tag, comm);
+  if (!out.TryNow()) SendAndWait(out, false);
+}
+
+void Ssend(const void* buf, Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
+  SendAndWait({buf, count, datatype, dest, tag, comm}, true);
+}
+
+void Isend(const void* buf, Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+           MPI_Request* request) {
+  const Outbound out(buf, count, datatype, dest, tag, comm);
+  Need(request, "request");
+  *request = out.TryNow() ? UserRequest::sent.handle() : StartSend(out, false);
+}
+
+void Issend(const void* buf, Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+            MPI_Request* request) {
+  Need(request, "request");
+  *request = StartSend({buf, count, datatype, dest, tag, comm}, true);
+}
+
+void Recv(void* buf, Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+          MPI_Status* status) {
+  const Inbound in(buf, count, datatype, source, tag, comm);
+  Request receive;
+  in.Start(receive);
+  in.comm.engine.Wait(receive);
+  FinishReceive(receive, status);
+}
+
+void Irecv(void* buf, Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
+           MPI_Request* request) {
+  const Inbound in(buf, count, datatype, source, tag, comm);
+  Need(request, "request");
+  UserRequest* own = UserRequest::New(&in.comm);
+  own->receiving = true;
+  if (in.buffer.type->predefined == nullptr) own->type = in.buffer.type;
+  in.Start(own->message);
+  *request = own->handle();
+}
+
+void Sendrecv(const void* sendbuf, Count sendcount, MPI_Datatype sendtype, int dest, int sendtag,
+              void* recvbuf, Count recvcount, MPI_Datatype recvtype, int source, int recvtag,
+              MPI_Comm comm, MPI_Status* status) {
+  SendrecvRequest({sendbuf, sendcount, sendtype, dest, sendtag, comm, kSendbuf},
+                  {recvbuf, recvcount, recvtype, source, recvtag, comm, kRecvbuf}, false)
+      .Run(status);
+}
+
+void Sendrecv_replace(void* buf, Count count, MPI_Datatype datatype, int dest, int sendtag,
+                      int source, int recvtag, MPI_Comm comm, MPI_Status* status) {
+  SendrecvRequest({buf, count, datatype, dest, sendtag, comm},
+                  {buf, count, datatype, source, recvtag, comm}, true)
+      .Run(status);
+}
+
+void Isendrecv(const void* sendbuf, Count sendcount, MPI_Datatype sendtype, int dest, int sendtag,
+               void* recvbuf, Count recvcount, MPI_Datatype recvtype, int source, int recvtag,
+               MPI_Comm comm, MPI_Request* request) {
+  StartSendrecv({sendbuf, sendcount, sendtype, dest, sendtag, comm, kSendbuf},
+                {recvbuf, recvcount, recvtype, source, recvtag, comm, kRecvbuf}, false, request);
+}
+
+void Isendrecv_replace(void* buf, Count count, MPI_Datatype datatype, int dest, int sendtag,
+                       int source, int recvtag, MPI_Comm comm, MPI_Request* request) {
+  StartSendrecv({buf, count, datatype, dest, sendtag, comm},
+                {buf, count, datatype, source, recvtag, comm}, true, request);
+}
+
+}  // namespace ingot::mpi

@@ -1,0 +1,3 @@
+load("//core/mpi:chapter.bzl", "chapter")
+
+chapter(name = "spawn")

@@ -1,0 +1,6 @@
+load("//core/mpi:chapter.bzl", "chapter")
+
+chapter(
+    name = "tool",
+    deps = ["//core/engine"],
+)
