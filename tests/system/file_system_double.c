@@ -3,6 +3,7 @@
  *
  * MAGIC is what fstatfs gives, and OPTIONS are the mount's. With NO_LOCKS, locks fail. With
  * DEADLOCK, every other wait for one does. With UNSEEN, an open without O_CREAT finds nothing. */
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names.
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
@@ -108,3 +109,4 @@ ssize_t __wrap_pwrite(int fd, const void* from, size_t bytes, off_t at) {
   if (fd == data) note("write", at, (long)bytes);
   return __real_pwrite(fd, from, bytes, at);
 }
+// NOLINTEND(bugprone-reserved-identifier)
