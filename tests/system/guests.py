@@ -1,10 +1,11 @@
 """Runs lists of shell scenes in QEMU guests that have real RDMA devices, a boot for each list."""
 
 import re
+import shutil
 from functools import cache
 from types import SimpleNamespace
 
-from support import ROOT, need_programs, run, succeed, unpacked
+from support import ROOT, bazel, need_programs, run, succeed, unpacked
 
 SUITE = "$suite --light --threads '--gtest_filter=Transport*:Memory.*:Threads.*'"
 COLLECTIVES = "$suite --light '--gtest_filter=Collective.*:Communicator.*'"
@@ -13,8 +14,19 @@ ON = "$mpiexec --rsh $rsh -H"
 PAIR = f"{ON} node0,node1"
 
 
-def scenes_of(variant, boots, tmp_path_factory):
-    """Returns a function from a boot's name and a scene's title to what that scene did."""
+def built(target, tmp_path_factory, *flags):
+    """A copy of a program, as the next build may replace it."""
+    done = bazel("build", *flags, target)
+    assert done.returncode == 0, done.stderr
+    program = ROOT / "bazel-bin" / target[2:].replace(":", "/")
+    return shutil.copy(program, tmp_path_factory.mktemp(program.name))
+
+
+def scenes_of(variant, boots, tmp_path_factory, **more):
+    """Returns a function from a boot's name and a scene's title to what that scene did.
+
+    Scenes see the variant's paths, and `more`, as variables.
+    """
     need_programs("qemu-system-x86_64", "busybox", "ssh")
     sshd = unpacked("openssh-server")
 
@@ -25,7 +37,8 @@ def scenes_of(variant, boots, tmp_path_factory):
         succeed("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "key")
         for index, (title, command) in enumerate(scenes.items()):
             (folder / f"{index:02}-{title}.scene").write_text(command)
-        variables = [f"{key}={value}" for key, value in vars(variant).items() if key.isidentifier()]
+        paths = vars(variant) | more
+        variables = [f"{key}={value}" for key, value in paths.items() if key.isidentifier()]
         script = ["env", *variables, ROOT / "tests/system/in-guest", folder, sshd]
         done = run(
             ROOT / "tests/rdma-vm", *options, "--timeout", "900", "--", *script, timeout=1500

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from guests import COLLECTIVES, LARGE, ON, PAIR, SUITE, only_line, scenes_of
+from guests import COLLECTIVES, LARGE, ON, PAIR, SUITE, built, only_line, scenes_of
 from support import carriers
 
 SMALL = "$suite --gtest_filter=Transport.Wildcards*"  # 20,000 small messages to node0.
@@ -12,6 +12,10 @@ STREAMS = "$suite --light --gtest_filter=Transport.Random* --gtest_repeat=30"
 VERBS = "INGOT_REPORT=1 INGOT_TRANSPORTS=verbs"
 NOBODY = "setpriv --inh-caps=-all --bounding-set=-all"  # Root with no right to lock memory.
 COUNTERS = "cat /sys/class/infiniband/*/ports/1/hw_counters/{sent_pkts,rcvd_pkts}"
+# Under AddressSanitizer, and on one device, so that all completions come through one queue.
+BURSTS = "INGOT_VERBS_DEVICES=rxe0 $mpiexec -n 4 $bursts"
+ORDERED = f"{VERBS} DOUBLE_IN_ORDER=all"
+RANDOM = "INGOT_TRANSPORTS=verbs $mpiexec -n 3 $random --light --programs 2"
 
 BOOTS = {
     "local": (
@@ -24,6 +28,15 @@ BOOTS = {
             "misspelt": "INGOT_VERBS_DEVICES=rex1 $mpiexec -n 2 $hello",
             "stranger": f"{VERBS} $mpiexec -n 2 $tests/knock-on-cm $actor",
             "quiet_peer": f"{VERBS} INGOT_VERBS_DEVICES=rxe0 $mpiexec -n 25 $scaling peer",
+            "bursts": f"{VERBS} {BURSTS}",
+            "bursts_by_send": f"{VERBS} INGOT_VERBS_ANNOUNCE=send {BURSTS}",
+            "ordered_cm": f"{ORDERED} INGOT_VERBS_CONNECT=cm {BURSTS}",
+            "ordered_direct": f"{ORDERED} INGOT_VERBS_CONNECT=direct {BURSTS}",
+            "broken_promise": "INGOT_TRANSPORTS=verbs,tcp DOUBLE_IN_ORDER=loopback "
+            "INGOT_VERBS_DEVICES=rxe0 $mpiexec -n 2 $bursts",
+            "random": f"{RANDOM} --seed 6000",
+            "random_polled": f"INGOT_VERBS_ANNOUNCE=poll {RANDOM} --seed 6100",
+            "random_threads": f"INGOT_VERBS_CONNECT=direct {RANDOM} --seed 6200 --threads",
             "tight": f"ulimit -l 4096; {VERBS} {NOBODY} $mpiexec -n 2 {SUITE}",
             "no_memory": f"ulimit -l 64; {NOBODY} $mpiexec -n 3 $hello",
             "one_down": "ip link set rail1 down; $mpiexec -n 3 $hello",
@@ -49,6 +62,7 @@ BOOTS = {
             "--host node0,node1,node2 --require verbs",
             "no_ip": "$rsh node1 ip -4 addr flush rail1; ip -4 addr flush rail1; "
             f"{VERBS} INGOT_VERBS_DEVICES=rxe1 {PAIR} {LARGE}",
+            "ordered_no_ip": f"{ORDERED} INGOT_VERBS_DEVICES=rxe1 {PAIR} $bursts",
         },
     ),
     "iwarp": (
@@ -59,6 +73,7 @@ BOOTS = {
             # Reads among sends, which this device completes out of order.
             "streams": f"{VERBS} {PAIR} {STREAMS}",
             "four_ranks": f"{VERBS} {ON} node0:2,node1:2 {COLLECTIVES}",
+            "bursts": f"{ORDERED} INGOT_VERBS_DEVICES=siw0 {ON} node0:1,node1:2 $bursts",
         },
     ),
 }
@@ -66,7 +81,13 @@ BOOTS = {
 
 @pytest.fixture(scope="module")
 def scene(ingot, tmp_path_factory):
-    return scenes_of(ingot, BOOTS, tmp_path_factory)
+    return scenes_of(
+        ingot,
+        BOOTS,
+        tmp_path_factory,
+        bursts=built("//tests/verbs:bursts", tmp_path_factory, "--config=asan"),
+        random=built("//tests/random:random_programs", tmp_path_factory),
+    )
 
 
 @pytest.mark.parametrize(
@@ -92,6 +113,49 @@ def test_probe_describes_each_device(scene, boot, facts):
 def test_the_suite_passes_on_both_rails(scene, boot, title):
     device = "siw" if boot == "iwarp" else "rxe"
     assert carriers(scene(boot, title)) == {f"verbs/{device}0", f"verbs/{device}1"}
+
+
+@pytest.mark.parametrize("title", ["random", "random_polled", "random_threads"])
+def test_random_programs_pass_in_silence(scene, title):
+    done = scene("local", title)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def writes(done):
+    """How many plain writes the ranks posted, and how many with immediate data."""
+    assert done.returncode == 0 and "0 wrong" in done.stdout.splitlines(), done.stderr
+    counts = re.findall(r"^writes: (\d+) plain, (\d+) immediate", done.stdout, re.M)
+    return [sum(map(int, column)) for column in zip(*counts, strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("boot", "title"), [("local", "bursts"), ("local", "bursts_by_send"), ("iwarp", "bursts")]
+)
+def test_bursts_to_a_rank_that_computes_are_clean_under_asan(scene, boot, title):
+    done = scene(boot, title)
+    assert carriers(done) == {"verbs/siw0" if boot == "iwarp" else "verbs/rxe0"}
+    assert "0 wrong" in done.stdout.splitlines()
+    assert all(line.endswith(" bytes") for line in done.stderr.splitlines()), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("boot", "title"),
+    [("local", "ordered_cm"), ("local", "ordered_direct"), ("roce", "ordered_no_ip")],
+)
+def test_rings_are_polled_where_a_connected_pair_promises_order(scene, boot, title):
+    plain, immediate = writes(scene(boot, title))
+    assert plain > 0 and immediate == 0
+
+
+def test_records_are_announced_where_it_does_not(scene):
+    plain, immediate = writes(scene("local", "bursts"))
+    assert plain == 0 and immediate > 0
+
+
+def test_a_connection_that_lacks_its_ports_promise_is_not_polled(scene):
+    done = scene("local", "broken_promise")
+    assert writes(done) == [0, 0]
+    assert re.search(r"carries on over tcp.*INGOT_VERBS_ANNOUNCE=immediate", done.stderr)
 
 
 def packets(done):
