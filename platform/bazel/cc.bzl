@@ -34,9 +34,11 @@ ONLY_LIBC = select({
 
 def _one_unit_impl(ctx):
     sources = [file for file in ctx.files.srcs if file.extension == "cc"]
-    root = len(ctx.label.workspace_root + "/") if ctx.label.workspace_root else 0
+
+    # A file of another workspace has the short path ../WORKSPACE/PATH, be it a source or generated.
+    skipped = 2 if ctx.label.workspace_root else 0
     ctx.actions.write(ctx.outputs.out, "".join([
-        '#include "%s"\n' % (file.path[root:] if file.is_source else file.path)
+        '#include "%s"\n' % "/".join(file.short_path.split("/")[skipped:])
         for file in sources
     ]))
 
