@@ -12,6 +12,7 @@
 #include "core/base/error.h"
 #include "core/checkpoint/crc32c.h"
 #include "platform/handles.h"
+#include "platform/limits.h"
 
 namespace ingot::checkpoint {
 namespace {
@@ -21,6 +22,7 @@ static_assert(std::endian::native == std::endian::little, "the format is little-
 constexpr uint64_t kMagic = 0x504b43544f474e49;  // "INGOTCKP"
 constexpr uint32_t kVersion = 1;
 constexpr int64_t kPiece = 1 << 20;
+constexpr const char* kUntouched = "; the earlier checkpoints are untouched";
 
 // Every version starts with these 40 bytes and their checksum.
 struct Header {
@@ -41,8 +43,7 @@ class Stream {
   }
 
   void Pass(void* data, size_t bytes) {
-    if (writing_ && std::fwrite(data, 1, bytes, file_.get()) != bytes)
-      FailOnDisk("cannot write", path_);
+    if (writing_) Write(data, bytes);
     if (!writing_ && std::fread(data, 1, bytes, file_.get()) != bytes)
       Spoilt(std::ferror(file_.get()) != 0 ? "cannot be read" : "is cut short");
     crc_ = Crc32c({static_cast<std::byte*>(data), bytes}, crc_);
@@ -85,9 +86,16 @@ class Stream {
     void operator()(std::FILE* file) const { std::fclose(file); }
   };
 
+  void Write(const void* data, size_t bytes) {
+    if (const absl::Status fits = platform::CheckFileSize(written_ += bytes); !fits.ok())
+      Fail(MPI_ERR_IO, "cannot write ", path_.string(), ": ", fits.message(), kUntouched);
+    if (std::fwrite(data, 1, bytes, file_.get()) != bytes) FailOnDisk("cannot write", path_);
+  }
+
   const std::filesystem::path& path_;
   bool writing_;
   std::unique_ptr<std::FILE, Close> file_;
+  uint64_t written_ = 0;
   uint32_t crc_ = 0;
   std::vector<std::byte> piece_;
 };
@@ -99,8 +107,7 @@ void FailOnDisk(const char* what, const std::filesystem::path& path) {
                    : errno == EDQUOT ? MPI_ERR_QUOTA
                    : errno == EACCES ? MPI_ERR_ACCESS
                                      : MPI_ERR_IO;
-  Fail(code, what, " ", path.string(), ": ", std::strerror(errno),
-       "; the earlier checkpoints are untouched");
+  Fail(code, what, " ", path.string(), ": ", std::strerror(errno), kUntouched);
 }
 
 void WritePart(const std::filesystem::path& path, const Identity& identity,

@@ -153,23 +153,21 @@ class Agent {
     std::string caught;
     ReadSome(signals_, caught);
     terminated_ |= caught.find_first_not_of(char{SIGCHLD}) != std::string::npos;
-    int status = 0;
-    rusage usage{};
-    for (pid_t process = 0; (process = wait3(&status, WNOHANG, &usage)) > 0;) {
+    while (const std::optional<Ending> ending = ReapChild()) {
       const auto found = std::ranges::find_if(children_, [&](const auto& entry) {
-        return entry.second.process == process && !entry.second.exited;
+        return entry.second.process == ending->process && !entry.second.exited;
       });
       if (found == children_.end()) continue;
       auto& [rank, child] = *found;
       DrainOutput(rank, child);
       RelayPmi(rank, child);
       launcher_.Send(Note::kExited, rank,
-                     absl::StrCat(AsBytes(status), BlameLimits(status, usage, child.spoke)));
+                     absl::StrCat(AsBytes(ending->status), BlameLimits(*ending, child.spoke)));
       // A program that its wrapper left behind must not wait for answers.
       shutdown(child.pmi.fd(), SHUT_WR);
       if (rank == 0) input_.Close();
       child.exited = true;
-      child.failed = status != 0;
+      child.failed = ending->status != 0;
       child.exited_at = Clock::now();
       if (Finished(rank, child)) children_.erase(found);
     }

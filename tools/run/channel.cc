@@ -38,7 +38,7 @@ void Outlet::Flush() {
 }
 
 std::optional<size_t> ReadSome(int fd, std::string& into) {
-  char block[65536];
+  static char block[65536];  // Not on the stack, which ulimit -s may keep small.
   const ssize_t got = read(fd, block, sizeof block);
   if (got <= 0) return got < 0 && platform::ShouldRetry() ? std::optional<size_t>(0) : std::nullopt;
   into.append(block, got);

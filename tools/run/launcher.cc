@@ -205,10 +205,7 @@ class Launcher {
     while (const auto note = agent.channel.Next()) Handle(agent, *note);
     if (agent.channel.open()) return;
     agent.channel.outlet().Close();
-    int status = 0;
-    rusage usage{};
-    wait4(std::exchange(agent.process, 0), &status, 0, &usage);
-    const std::string limits = BlameLimits(status, usage, true);
+    const std::string limits = BlameLimits(AwaitChild(std::exchange(agent.process, 0)), true);
     if (agent.ready) {
       Lose(agent, "the agent on its host, or the connection to it, has ended" + limits);
     } else {

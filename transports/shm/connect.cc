@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/bytes.h"
 #include "core/base/text.h"
+#include "platform/limits.h"
 #include "platform/local_socket.h"
 #include "platform/memory.h"
 #include "platform/network.h"
@@ -56,12 +57,15 @@ Component ShmTransport::Open(TransportHost& host) {
 
   auto listener = platform::ListenLocal(SocketName(address_.socket));
   absl::Status status = listener.status();
-  status.Update(platform::CreateSharedMemory(sizeof(Segment)).status());
+  const size_t segment_bytes = sizeof(Segment) + shape_.footprint();
+  status.Update(platform::CreateSharedMemory(segment_bytes).status());
   status.Update(poller_.Open());
   if (!status.ok()) {
     return {.name = std::string(kName),
             .problem = {std::string(status.message()),
-                        "allow anonymous shared memory and Unix sockets in the job's sandbox"}};
+                        platform::CheckFileSize(segment_bytes).ok()
+                            ? "allow anonymous shared memory and Unix sockets in the job's sandbox"
+                            : "raise ulimit -f, or lower INGOT_SHM_RING_SIZE"}};
   }
   listener_ = *std::move(listener);
   poller_.Watch(listener_.get(), nullptr);
