@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <new>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,9 +12,11 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
 #include "core/engine/probe_report.h"
+#include "platform/limits.h"
 #include "tools/bench/bench.h"
 #include "tools/cc/cc.h"
 #include "tools/probe/probe.h"
+#include "tools/run/process.h"
 #include "tools/run/run.h"
 
 namespace ingot {
@@ -62,7 +65,8 @@ int Main(std::span<const std::string> words) {
                first.empty() ? stderr : stdout);
     return first.empty() ? 2 : 0;
   }
-  Say(absl::StrCat("'", first, "' is not a command; did you mean '", Nearest(first, names), "'?"));
+  Say(absl::StrCat("'", first, "' is not a command",
+                   DidYouMean(first, names, "; see --help", "'", "'")));
   return 2;
 }
 
@@ -74,5 +78,14 @@ int main(int argc, char** argv) {
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
-  return argc > 0 ? ingot::Main(std::vector<std::string>(argv, argv + argc)) : 2;
+  ingot::run::SurviveFileSizeLimit();
+  try {
+    const int status = argc > 0 ? ingot::Main(std::vector<std::string>(argv, argv + argc)) : 2;
+    const int flushed = ingot::run::FlushOutput();
+    return status != 0 ? status : flushed;
+  } catch (const std::bad_alloc&) {
+    using enum ingot::platform::Limit;
+    ingot::Say("out of memory" + ingot::platform::DescribeLimits({kAddressSpace, kData}));
+    _exit(1);  // This may be a forked agent.
+  }
 }

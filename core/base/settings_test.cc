@@ -54,5 +54,12 @@ TEST(Settings, SuggestsTheNearestNameOrValue) {
   EXPECT_THAT(Complaint("INGOT_SHM_RING_SIZE=60000"), HasSubstr("did you mean '64 KiB'"));
 }
 
+TEST(Settings, SuggestsNothingThatIsFar) {
+  for (const char* variable :
+       {"INGOT_HOME=/", "INGOT_DEBUG=1", "INGOT_TRANSPORTS=ucx", "INGOT_REPORT=2"})
+    EXPECT_THAT(Complaint(variable),
+                AllOf(HasSubstr("is not"), testing::Not(HasSubstr("did you"))));
+}
+
 }  // namespace
 }  // namespace ingot

@@ -79,6 +79,30 @@ def test_several_programs_get_their_own_settings(ingot, tmp_path):
     assert sorted(done.stdout.splitlines()) == ["0 a /", f"1 a b {tmp_path}"]
 
 
+def test_each_program_may_export_its_own_value(ingot):
+    show = ["sh", "-c", "echo $PMI_RANK $A $B"]
+    done = succeed(ingot.mpiexec, "-x", "A=0", *show, ":", "-x", "A=1", "-x", "B=b", *show)
+    assert sorted(done.stdout.splitlines()) == ["0 0 b", "1 1 b"]
+
+
+@pytest.mark.parametrize(
+    ("script", "stream"),
+    [("yes", "output"), ("printf unfinished", "output"), ("echo lost >&2", "error")],
+)
+def test_output_that_cannot_be_written_fails_the_job(ingot, script, stream):
+    redirected = f'exec "$@" {1 if stream == "output" else 2}>/dev/full'
+    done = run("sh", "-c", redirected, "-", ingot.mpiexec, "-n", "1", "sh", "-c", script)
+    assert done.returncode == 1
+    assert (
+        done.stdout + done.stderr
+    ).strip() == f"ingot: cannot write the job's standard {stream}: No space left on device"
+
+
+def test_a_closed_pipe_ends_the_job_quietly(ingot):
+    done = run("bash", "-o", "pipefail", "-c", '"$1" -n 2 yes | head -1', "-", ingot.mpiexec)
+    assert (done.returncode, done.stdout, done.stderr) == (128 + signal.SIGPIPE, "y\n", "")
+
+
 def test_signals_are_forwarded(ingot):
     script = "trap 'echo caught; exit 0' USR1; echo ready; while :; do sleep 0.05; done 2>/dev/null"
     job = start(ingot.mpiexec, "-n", "2", "sh", "-c", script)

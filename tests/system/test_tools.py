@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT, need_namespaces, run, succeed
+from support import ROOT, need_namespaces, need_programs, run, succeed
 
 HAS_RDMA = any(Path("/sys/class/infiniband").glob("*"))
 
@@ -78,6 +78,49 @@ def test_help_has_an_example(ingot, command):
     assert "Example:" in succeed(ingot.ingot, command, "--help").stdout
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--help",
+        "--version",
+        "run --help",
+        "probe",
+        "probe --settings",
+        "probe --suggest",
+        "cc -show",
+    ],
+)
+def test_a_failed_write_is_an_error(ingot, words):
+    done = run("sh", "-c", f'"$1" {words} >/dev/full', "-", ingot.ingot)
+    assert done.returncode == 1
+    assert done.stderr.endswith("ingot: cannot write standard output: No space left on device\n")
+
+
+@pytest.mark.parametrize(
+    ("words", "text"),
+    [
+        ("run --oversubscribe=true false", "--oversubscribe takes no value"),
+        (
+            "run -ppn 1 true : -ppn 2 true",
+            "-ppn applies to the whole job, but the programs give it different values",
+        ),
+        ("probe --json=no", "--json takes no value"),
+        ("porbe", "'porbe' is not a command; did you mean 'probe'?"),
+        ("install", "'install' is not a command; see --help"),
+        ("run --frobnicate true", "--frobnicate is not an option. See --help"),
+        ("probe -json", "-json is not an option; did you mean --json?"),
+        ("probe --verbose", "--verbose is not an option; see --help"),
+        (
+            "probe --require ofi",
+            "--require: 'ofi' is not a component; choose from shm, verbs, udapl, tcp, cuda",
+        ),
+    ],
+)
+def test_a_wrong_command_line_is_explained(ingot, words, text):
+    done = run(ingot.ingot, *words.split())
+    assert (done.returncode, done.stderr) == (2, f"ingot: {text}\n")
+
+
 def test_two_files_run_a_job_in_an_empty_root(ingot, tmp_path):
     need_namespaces()
     for program in (ingot.ingot, ingot.hello):
@@ -142,6 +185,43 @@ def test_wrappers_answer_build_systems(ingot):
     assert "-lingot" in succeed(ingot.mpicc, "--showme:link").stdout
     assert "-lingot" not in succeed(ingot.mpicc, "-show", "-c", "a.c").stdout
     assert run(ingot.mpicc, "-showme:nonsense").returncode != 0
+
+
+@pytest.mark.parametrize(
+    ("system", "name", "text", "commands"),
+    [
+        (
+            "cmake",
+            "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.18)\nproject(app C)\nfind_package(MPI REQUIRED)\n"
+            "add_executable(app hello.c)\ntarget_link_libraries(app MPI::MPI_C)",
+            "cmake -B out && cmake --build out",
+        ),
+        (
+            "meson",
+            "meson.build",
+            "project('app', 'c')\nexecutable('app', 'hello.c', dependencies: dependency('mpi'))",
+            "meson setup out && meson compile -C out",
+        ),
+        (
+            "pkg-config",
+            "Makefile",
+            "out/app:; mkdir out; cc hello.c $(shell pkg-config --cflags --libs ingot) -o $@",
+            "make",
+        ),
+        ("make", "Makefile", "out/app:; mkdir out; $(shell mpicc -show hello.c -o $@)", "make"),
+    ],
+    ids=["cmake", "meson", "pkg-config", "make"],
+)
+def test_the_prefix_may_contain_a_space(ingot, tmp_path, system, name, text, commands):
+    need_programs(system)
+    prefix = tmp_path / "my mpi"
+    for part in ("bin", "include", "lib"):
+        shutil.copytree(ingot.prefix / part, prefix / part, symlinks=True)
+    shutil.copy(ROOT / "tools/examples/hello.c", tmp_path)
+    (tmp_path / name).write_text(text + "\n")
+    env = {"PATH": f"{prefix}/bin:/usr/bin:/bin", "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}
+    succeed("sh", "-c", commands + " && mpiexec -n 2 out/app", cwd=tmp_path, env=env)
 
 
 def test_a_flooded_receiver_stays_small(ingot):

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "core/base/build_info.h"
 #include "core/base/settings.h"
@@ -38,10 +39,19 @@ Words operator+(Words a, const Words& b) {
   return a;
 }
 
+// For a shell, and for CMake, which knows only double quotes that follow -I or -L.
+std::string Quote(const std::string& word) {
+  if (run::ShellQuote(word) == word) return word;
+  const size_t option = word.starts_with("-I") || word.starts_with("-L") ? 2 : 0;
+  return absl::StrCat(
+      word.substr(0, option), "\"",
+      absl::StrReplaceAll(word.substr(option),
+                          {{"\\", "\\\\"}, {"\"", "\\\""}, {"$", "\\$"}, {"`", "\\`"}}),
+      "\"");
+}
+
 int Print(const Words& words) {
-  const auto quote = [](std::string* out, const std::string& word) {
-    *out += run::ShellQuote(word);
-  };
+  const auto quote = [](std::string* out, const std::string& word) { *out += Quote(word); };
   std::puts(absl::StrJoin(words, " ", quote).c_str());
   return 0;
 }

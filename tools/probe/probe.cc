@@ -13,6 +13,7 @@
 #include "platform/host.h"
 #include "tools/probe/cluster.h"
 #include "tools/probe/suggest.h"
+#include "tools/run/process.h"
 #include "tools/run/run.h"
 
 namespace ingot::probe {
@@ -37,8 +38,7 @@ Example: ingot probe --hostfile nodes --require verbs
 
 int Print(const std::string& text) {
   std::fputs(text.c_str(), stdout);
-  std::fflush(stdout);
-  return 0;
+  return run::FlushOutput();
 }
 
 int Refuse(absl::string_view message) {
@@ -65,12 +65,13 @@ int ProbeHere(bool json, const std::vector<std::string>& required) {
   const auto settings = Settings::FromEnvironment();
   if (!settings.ok()) return Refuse(settings.status().message());
   const std::vector<Component> components = ProbeNode(*settings);
-  Print(json ? absl::StrCat("{\"build\": ", BuildJson(),
-                            ", \"components\": ", ComponentsJson(components), "}\n")
-             : ProbeTable(platform::HostName(), components));
+  const int printed =
+      Print(json ? absl::StrCat("{\"build\": ", BuildJson(),
+                                ", \"components\": ", ComponentsJson(components), "}\n")
+                 : ProbeTable(platform::HostName(), components));
   const std::vector<std::string> unmet = Unmet(components, required);
   for (const std::string& line : unmet) Say(line);
-  return unmet.empty() ? 0 : 1;
+  return unmet.empty() ? printed : 1;
 }
 
 int ProbeHosts(std::vector<std::string> launch, bool json, bool suggest,
@@ -98,12 +99,14 @@ int ProbeCommand(std::span<const std::string> arguments) {
         std::pair<std::string, std::string>(absl::StrSplit(arguments[i], absl::MaxSplits('=', 1)));
     if (std::ranges::count(flags, flag) == 0)
       return Refuse(
-          absl::StrCat(flag, " is not an option; did you mean ", Nearest(flag, flags), "?"));
+          absl::StrCat(flag, " is not an option", DidYouMean(flag, flags, "; see --help")));
+    const bool takes_value = flag == "--require" || flag == "--rsh" || flag.starts_with("--host");
+    if (!takes_value && flag != arguments[i]) return Refuse(flag + " takes no value");
     if (flag == "--help" || flag == "-h") return Print(kUsage);
     json |= flag == "--json";
     settings |= flag == "--settings";
     suggest |= flag == "--suggest";
-    if (flag == "--json" || flag == "--settings" || flag == "--suggest") continue;
+    if (!takes_value) continue;
     if (flag == arguments[i] && ++i == arguments.size()) return Refuse(flag + " needs a value");
     if (value.empty() && arguments[i] != flag + "=") value = arguments[i];
     if (flag != "--require") launch.insert(launch.end(), {flag, value});
@@ -114,8 +117,9 @@ int ProbeCommand(std::span<const std::string> arguments) {
   names.emplace_back("cuda");
   for (const std::string& name : required) {
     if (std::ranges::count(names, name) == 0)
-      return Refuse(absl::StrCat("--require: '", name, "' is not a component; did you mean '",
-                                 Nearest(name, names), "'?"));
+      return Refuse(absl::StrCat(
+          "--require: '", name, "' is not a component",
+          DidYouMean(name, names, "; choose from " + absl::StrJoin(names, ", "), "'", "'")));
   }
   if (settings) return PrintSettings(json);
   if (!launch.empty()) return ProbeHosts(std::move(launch), json, suggest, required);

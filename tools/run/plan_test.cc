@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "tools/run/placement.h"
 
@@ -91,7 +92,34 @@ TEST(Options, TakesBothFamiliesVariables) {
   EXPECT_THAT(options.programs[0].command, ElementsAre("app", "-n", "9"));
 }
 
+TEST(Options, GivesALaterProgramItsOwnValue) {
+  const Options options = *Parse("-x A=1 a : -env A 4 -x A=2 -x A=3 -x B=5 b : c");
+  EXPECT_THAT(options.environment, ElementsAre("A=1", "B=5"));
+  EXPECT_THAT(options.programs[0].environment, IsEmpty());
+  EXPECT_THAT(options.programs[1].environment, ElementsAre("A=2", "A=3", "A=4"));
+  EXPECT_THAT(options.programs[2].environment, IsEmpty());
+}
+
+TEST(Options, RefusesProgramsThatDisagreeOnTheJob) {
+  for (const auto& [one, other] :
+       std::vector<std::pair<std::string, std::string>>{{"-ppn 1", "-N 2"},
+                                                        {"-genv A 1", "-genv A 2"},
+                                                        {"-x A=1", "-genv A 2"},
+                                                        {"--rsh a", "--rsh b"},
+                                                        {"--restarts 0", "--restarts 1"},
+                                                        {"--map-by core", "--map-by node"},
+                                                        {"--bind-to none", "--bind-to core"}}) {
+    EXPECT_THAT(Layout(absl::StrCat(one, " a : ", other, " b")), HasSubstr("the whole job")) << one;
+    EXPECT_TRUE(Parse(absl::StrCat(one, " a : ", one, " b")).ok()) << one;
+    EXPECT_TRUE(Parse(absl::StrCat(one, " ", other, " a")).ok()) << one;
+  }
+}
+
 TEST(Options, ExplainsMistakes) {
+  EXPECT_THAT(Layout("--oversubscribe=true app"), HasSubstr("--oversubscribe takes no value"));
+  EXPECT_THAT(Layout("--version=1"), HasSubstr("--version takes no value"));
+  EXPECT_EQ(Layout("--frobnicate app"), "--frobnicate is not an option. See --help");
+  EXPECT_THAT(Layout("--bindto core app"), HasSubstr("did you mean -bind-to?"));
   EXPECT_THAT(Layout("--hostfle h app"), HasSubstr("did you mean -hostfile?"));
   EXPECT_THAT(Layout("-n zero app"), HasSubstr("-n needs a number"));
   EXPECT_THAT(Layout("-n"), HasSubstr("-n needs a value"));

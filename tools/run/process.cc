@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "core/base/text.h"
 #include "platform/handles.h"
 #include "platform/limits.h"
 
@@ -65,10 +67,25 @@ int CatchSignals(std::initializer_list<int> signals) {
   platform::SetNonBlocking(signal_pipe.first.get());
   platform::SetNonBlocking(signal_pipe.second.get());
   Handle(SIGPIPE, SIG_IGN);
-  if (!IsIgnored(SIGXFSZ)) Handle(SIGXFSZ, DropSignal);
+  SurviveFileSizeLimit();
   for (const int signal : signals) Handle(signal, NoteSignal);
   UnblockSignals();
   return signal_pipe.first.get();
+}
+
+void SurviveFileSizeLimit() {
+  if (!IsIgnored(SIGXFSZ)) Handle(SIGXFSZ, DropSignal);
+}
+
+int FlushOutput() {
+  // The cause of an earlier failure is lost, so one more write asks for it again.
+  if (std::ferror(stdout) != 0) std::fputc('\n', stdout);
+  errno = EIO;
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return 0;
+  std::clearerr(stdout);
+  if (errno == EPIPE) return 128 + SIGPIPE;
+  Say(platform::ErrnoStatus("cannot write standard output").message());
+  return 1;
 }
 
 void RestoreSignals() {

@@ -17,6 +17,12 @@ namespace ingot::run {
 // first.
 int CatchSignals(std::initializer_list<int> signals);
 
+// Has a write past ulimit -f fail with an error, in this process but not in what it execs.
+void SurviveFileSizeLimit();
+
+// Flushes stdout, and returns an exit status. It says why it failed, unless the reader has gone.
+int FlushOutput();
+
 // For a child that is about to exec.
 void RestoreSignals();
 

@@ -23,7 +23,7 @@ Starts an MPI job. 'ingot run' and 'mpirun' are the same command.
   --map-by core|node         fill each host in turn (default), or deal round the hosts
   --bind-to core|none        default: an equal share of the cores, if the ranks fit
   -x NAME[=VALUE], -genv NAME VALUE
-                             set a variable for all ranks
+                             set a variable for all ranks; -x again, for a later program's own
   -env NAME VALUE            set a variable for this program's ranks
   -wdir FOLDER               this program's working directory
   --rsh COMMAND              remote shell, called as COMMAND HOST LINE (default: ssh)

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "core/base/text.h"
 #include "transports/udapl/adapter.h"
 #include "transports/udapl/provider.h"
@@ -48,8 +49,11 @@ Problem CheckNamedAdapters(const Selection& selection, const std::vector<Entry>&
     const auto broken = std::ranges::find(found.devices, name, &Device::name);
     if (broken != found.devices.end())
       return {name + " does not work: " + broken->problem.reason, broken->problem.fix};
+    const absl::string_view near = Nearest(name, listed);
     return {"INGOT_UDAPL_ADAPTERS names " + name + ", which dat.conf does not list",
-            listed.empty() ? "add it" : absl::StrCat("did you mean ", Nearest(name, listed), "?")};
+            listed.empty() ? "add it"
+            : near.empty() ? "add it, or choose from " + absl::StrJoin(listed, ", ")
+                           : absl::StrCat("did you mean ", near, "?")};
   }
   return {};
 }

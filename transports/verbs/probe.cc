@@ -289,10 +289,11 @@ Problem CheckNamedDevices(const Selection& selection, const Component& found,
     };
     const auto first = std::ranges::find_if(found.devices, is_named);
     if (first == found.devices.end()) {
+      const absl::string_view near = Nearest(name, {present.begin(), present.end()});
       return {"INGOT_VERBS_DEVICES names " + name + ", which this node does not have",
               present.empty() ? "unset it"
-                              : absl::StrCat("did you mean ",
-                                             Nearest(name, {present.begin(), present.end()}), "?")};
+              : near.empty()  ? "choose from " + absl::StrJoin(present, ", ")
+                              : absl::StrCat("did you mean ", near, "?")};
     }
     if (std::ranges::none_of(found.devices, [&](const Device& each) {
           return is_named(each) && each.problem.empty();
