@@ -11,7 +11,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
-#include "core/engine/probe_report.h"
+#include "core/diagnostics/probe_report.h"
 #include "platform/limits.h"
 #include "tools/bench/bench.h"
 #include "tools/cc/cc.h"

@@ -5,7 +5,7 @@ library(
     name = "transport",
     hdrs = ["transport.h"],
     visibility = [
-        "//core/engine:__pkg__",
+        "//core/pt2pt:__pkg__",
         "//tests:__subpackages__",
         "//transports:__subpackages__",
     ],
@@ -17,7 +17,7 @@ library(
     hdrs = ["selected.h"],
     defines = for_each_linked({t: "INGOT_WITH_" + t.upper() for t in TRANSPORTS}),
     visibility = [
-        "//core/engine:__pkg__",
+        "//core/pt2pt:__pkg__",
         "//tests:__subpackages__",
     ],
     deps = [

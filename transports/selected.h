@@ -1,4 +1,4 @@
-// The transports that this build links, best first. The engine folds over them, so each call is
+// The transports that this build links, best first. The worker folds over them, so each call is
 // direct and can be inlined.
 #pragma once
 
@@ -24,9 +24,6 @@
 #endif
 
 namespace ingot {
-
-// A transport's place in the list.
-using Route = uint8_t;
 
 template <Transport... Ts>
 class TransportList {

@@ -1,4 +1,4 @@
-// What the engine asks of a transport. A transport knows bytes and peers, never tags or
+// What the worker asks of a transport. A transport knows bytes and peers, never tags or
 // communicators. No call blocks.
 #pragma once
 
@@ -27,6 +27,9 @@ using Bytes = std::span<const std::byte>;
 
 inline constexpr int kMaxRails = 8;
 
+// A transport's place in the list of those that are linked.
+using Route = uint8_t;
+
 // The start of each transport's state for one peer: an ordered, reliable channel of records.
 struct Link {
   int peer = -1;
@@ -38,10 +41,10 @@ struct Region {
   std::array<uint32_t, kMaxRails> keys{};
 };
 
-struct Exposure {
+struct MemoryHandle {
   Region region;
   void* handle = nullptr;  // Not null while the buffer is exposed.
-  uint8_t route = 0;       // For the engine: which transport it belongs to.
+  Route route = 0;         // For the worker: which transport it belongs to.
 };
 
 // A move of bulk data between a local buffer and a peer's region.
@@ -73,25 +76,25 @@ struct Wakeups {
   std::chrono::milliseconds timeout;
 };
 
-// The engine, as a transport sees it. Transports queue events here and never call into the
-// engine, so neither is entered twice.
+// The worker, as a transport sees it. Transports queue events here and never call into the
+// worker, so neither is entered twice.
 struct TransportHost {
   struct Finished {
     uint64_t cookie;
-    bool moved;  // If not, the engine sends the same bytes in records.
+    bool moved;  // If not, the worker sends the same bytes in records.
   };
   struct Broken {
     int peer;
     absl::Status cause;
-    std::string device;  // Named only by a transport that Retains, if it can Surrender the link.
+    std::string device;  // Named only by a transport that FailsOver, if it can Detach the link.
   };
 
   const Job& job;
   // What a peer's Address() returned for the named transport; empty if it has none.
   std::function<std::string(int peer, absl::string_view transport)> address_of;
-  std::function<std::string(int peer)>
-      name_of;  // "rank 3 on node7"
-                // Whether another transport could take over a link to that peer.
+  // "rank 3 on node7".
+  std::function<std::string(int peer)> name_of;
+  // Whether another transport could take over a link to that peer.
   std::function<bool(int peer)> has_fallback;
   // Prints one warning about each device.
   std::function<void(const std::string& device, const std::string& message)> warn;
@@ -100,56 +103,59 @@ struct TransportHost {
 };
 
 template <class T>
-concept Transport = requires(T t, TransportHost& host, Link* link, size_t bytes, Exposure exposure,
-                             Transfer transfer, Wakeups wakeups, bool (*deliver)(Link*, Bytes)) {
-  { T::kName } -> std::convertible_to<absl::string_view>;
-  { T::kBulk } -> std::convertible_to<BulkAbilities>;
-  // The largest message that is better copied through records than moved in bulk.
-  { T::kEagerLimit } -> std::convertible_to<size_t>;
+concept Transport =
+    requires(T t, TransportHost& host, Link* link, size_t bytes, MemoryHandle memory,
+             Transfer transfer, Wakeups wakeups, bool (*deliver)(Link*, Bytes)) {
+      { T::kName } -> std::convertible_to<absl::string_view>;
+      { T::kBulk } -> std::convertible_to<BulkAbilities>;
+      // The largest message that is better copied through records than moved in bulk.
+      { T::kEagerLimit } -> std::convertible_to<size_t>;
 
-  // The probe: opens the real devices. Nothing else is called unless the result is usable.
-  { t.Open(host) } -> std::same_as<Component>;
-  { t.Address() } -> std::same_as<std::string>;
-  // Whether two addresses can reach each other. It must not depend on their order.
-  { T::Joins(std::string(), std::string()) } -> std::same_as<bool>;
-  // Starts to connect, unless that has happened. Reserve fails until the link is ready.
-  { t.Connect(0) } -> std::same_as<Link*>;
+      // The probe: opens the real devices. Nothing else is called unless the result is usable.
+      { t.Open(host) } -> std::same_as<Component>;
+      { t.Address() } -> std::same_as<std::string>;
+      // Whether two addresses can reach each other. It must not depend on their order.
+      { T::Joins(std::string(), std::string()) } -> std::same_as<bool>;
+      // Starts to connect, unless that has happened. Reserve fails until the link is ready.
+      { t.Connect(0) } -> std::same_as<Link*>;
 
-  // At least 512 bytes, and constant for a link.
-  { t.MaxRecord(link) } -> std::same_as<size_t>;
-  // Room for a record, aligned to 8 bytes; null if there is none now.
-  { t.Reserve(link, bytes) } -> std::same_as<std::byte*>;
-  t.Publish(link, bytes);
-  // Sees to it that what was published leaves now, and is noticed.
-  t.Push(link);
+      // At least 512 bytes, and constant for a link.
+      { t.MaxRecord(link) } -> std::same_as<size_t>;
+      // Room for a record, aligned to 8 bytes; null if there is none now.
+      { t.Reserve(link, bytes) } -> std::same_as<std::byte*>;
+      t.Publish(link, bytes);
+      // Sees to it that what was published leaves now, and is noticed.
+      t.Push(link);
 
-  // Calls `deliver` for each new record, in order, and says whether anything happened. `deliver`
-  // may send; it returns false to hint that the rest can wait for the next call.
-  // Poll costs no more as silent peers are added; it may leave them to Tend.
-  { t.Poll(deliver) } -> std::same_as<bool>;
-  // The rarer work: connections, deadlines and silent peers.
-  { t.Tend() } -> std::same_as<bool>;
-  // After Arm, whatever Tend and Poll have not yet found will trigger one of the wake-ups.
-  t.Arm(wakeups);
-  t.Disarm();
-  // Whether all that was pushed will arrive with no further call here. Unless kStages, it always
-  // is.
-  { t.Drained(link) } -> std::same_as<bool>;
-  { T::kStages } -> std::convertible_to<bool>;
+      // Calls `deliver` for each new record, in order, and says whether anything happened.
+      // `deliver` may send; it returns false to hint that the rest can wait for the next call. Poll
+      // costs no more as silent peers are added; it may leave them to Progress.
+      { t.Poll(deliver) } -> std::same_as<bool>;
+      // The rarer work: connections, deadlines and silent peers.
+      { t.Progress() } -> std::same_as<bool>;
+      // After Arm, whatever Progress and Poll have not yet found will trigger one of the wake-ups.
+      t.Arm(wakeups);
+      t.Disarm();
+      // Whether all that was pushed will arrive with no further call here. Unless kStages, it
+      // always is.
+      { t.Drained(link) } -> std::same_as<bool>;
+      { T::kStages } -> std::convertible_to<bool>;
 
-  // Expose may decline, by leaving the handle null.
-  { t.Expose(link, static_cast<std::byte*>(nullptr), bytes) } -> std::same_as<Exposure>;
-  t.Conceal(exposure);
-  // Each ends with an entry in TransportHost::finished.
-  t.Read(link, transfer);
-  t.Write(link, transfer);
+      // RegisterMemory may decline, by leaving the handle null.
+      {
+        t.RegisterMemory(link, static_cast<std::byte*>(nullptr), bytes)
+      } -> std::same_as<MemoryHandle>;
+      t.DeregisterMemory(memory);
+      // Each ends with an entry in TransportHost::finished.
+      t.Read(link, transfer);
+      t.Write(link, transfer);
 
-  // For reports: the device under the link to a peer, and the reads by device, where there is a
-  // choice.
-  { T::kHasRails } -> std::convertible_to<bool>;
-  { t.DeviceOf(0) } -> std::same_as<std::string>;
-  { t.ReadsByRail() } -> std::same_as<std::vector<RailTraffic>>;
-};
+      // For reports: the device under the link to a peer, and the reads by device, where there is a
+      // choice.
+      { T::kHasRails } -> std::convertible_to<bool>;
+      { t.DeviceOf(0) } -> std::same_as<std::string>;
+      { t.ReadsByRail() } -> std::same_as<std::vector<RailTraffic>>;
+    };
 
 // A transport that drives the same adapters as a better one, which it names. A job opens it only
 // where that one is unusable, or if INGOT_TRANSPORTS names it.
@@ -180,33 +186,43 @@ concept Peeks =
       t.PublishLine(link, t.ReserveLine(link), kLineRecord);
     };
 
+// A transport on which both ranks copy part of a large message, and whose Read has finished when it
+// returns. The receiver offers the sender one share at a time, and just one of the other two calls
+// then gets it.
+template <class T>
+concept SharesCopies = requires(T t, Link* link, uint64_t id) {
+  t.OfferShare(link, id);
+  { t.RetractShare(link, id) } -> std::same_as<bool>;
+  { t.ClaimShare(link, id) } -> std::same_as<bool>;
+};
+
 // What is left of a channel. The records of each direction are numbered from 0.
-struct Remains {
+struct Unacknowledged {
   uint32_t received = 0;           // How many were delivered here.
   uint32_t first = 0;              // The number of the first of these:
   std::list<std::string> records;  // Published, and not known to have been delivered.
 };
 
-// A transport whose channel can be continued on another. After Surrender it delivers nothing from
+// A transport whose channel can be continued on another. After Detach it delivers nothing from
 // that peer, has ended all its transfers, and touches none of their memory.
 template <class T>
-concept Retains = requires(T t) {
-  { t.Surrender(0) } -> std::same_as<Remains>;
+concept FailsOver = requires(T t) {
+  { t.Detach(0) } -> std::same_as<Unacknowledged>;
 };
 
 // A transport that can expose memory to be both read and written, for as long as it is wanted. Its
 // Write finishes only when the bytes are in place.
 template <class T>
 concept OneSided = requires(T t, Link* link, std::byte* data, size_t bytes) {
-  { t.ExposeWindow(link, data, bytes) } -> std::same_as<Exposure>;
+  { t.RegisterWindow(link, data, bytes) } -> std::same_as<MemoryHandle>;
 };
 
 // A transport whose adapters can read an accelerator's memory, and read into it. Both calls are
-// otherwise like Expose and Read.
+// otherwise like RegisterMemory and Read.
 template <class T>
 concept ReachesDevices =
     requires(T t, Link* link, std::byte* data, Transfer transfer, DeviceMemory memory) {
-      { t.ExposeDevice(link, data, memory) } -> std::same_as<Exposure>;
+      { t.RegisterDevice(link, data, memory) } -> std::same_as<MemoryHandle>;
       t.ReadToDevice(link, transfer, memory);
     };
 

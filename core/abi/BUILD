@@ -3,7 +3,7 @@ load("//platform/bazel:sealed_archive.bzl", "sealed_archive")
 
 library(
     name = "abi",
-    srcs = ["relocatable.cc"],
+    srcs = glob(["*.cc"]),
     linkopts = ["-Wl,--wrap=stdout,--wrap=stderr"],
     deps = [
         ABSEIL,

@@ -17,13 +17,23 @@ std::deque<Error>& Remembered() {
 
 Failure Remember(const Error& error) {
   std::deque<Error>& errors = Remembered();
-  const Error kept =
-      errors.size() < kMostRemembered ? error : Error{error.code, "one of many failures"};
   auto found = std::find_if(errors.begin() + 1, errors.end(), [&](const Error& each) {
-    return each.code == kept.code && each.message == kept.message && each.thrown == kept.thrown;
+    return each.code == error.code && each.message == error.message && each.thrown == error.thrown;
   });
-  if (found == errors.end()) found = errors.insert(found, kept);
+  if (found == errors.end()) {
+    static size_t count = 0;
+    const size_t place = 1 + count++ % kMostRemembered;
+    errors.resize(std::max(errors.size(), place + 1));
+    found = errors.begin() + static_cast<ptrdiff_t>(place);
+    *found = error;
+  }
   return static_cast<Failure>(found - errors.begin());
+}
+
+void Forget(const std::exception_ptr& thrown) {
+  for (Error& each : Remembered()) {
+    if (each.thrown == thrown) each.thrown = nullptr;
+  }
 }
 
 const Error& Recall(Failure failure) { return Remembered()[static_cast<size_t>(failure)]; }

@@ -9,9 +9,11 @@ namespace ingot {
 
 enum class Failure : uint16_t { kNone };
 
-// Equal errors share a number.
+// Equal errors share a number. After thousands of others it is reused, and then recalls another.
 Failure Remember(const Error& error);
 const Error& Recall(Failure failure);
+// Lets go of an exception that has been handed back to the program.
+void Forget(const std::exception_ptr& thrown);
 
 inline void ThrowIf(Failure failure) {
   if (failure != Failure::kNone) [[unlikely]]

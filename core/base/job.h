@@ -38,9 +38,9 @@ struct Job {
 
   int rank = 0;
   int size = 1;
-  int ranks_on_node = 1;      // As the launcher tells it: good for tuning, never for correctness.
-  bool first_on_node = true;  // Likewise.
-  bool crowded = false;       // The node's ranks outnumber its processors.
+  int ranks_on_node = 1;        // As the launcher tells it: good for tuning, never for correctness.
+  bool first_on_node = true;    // Likewise.
+  bool oversubscribed = false;  // The node's ranks outnumber its processors.
   std::string host;
   uint64_t host_id = 0;  // The fingerprint of platform::HostIdentity.
   Secret secret{};

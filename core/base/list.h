@@ -24,6 +24,12 @@ class List {
     last_ = element;
   }
 
+  void Prepend(T* element) {
+    LinksOf(*element) = {nullptr, first_};
+    (first_ != nullptr ? LinksOf(*first_).previous : last_) = element;
+    first_ = element;
+  }
+
   // Null stands for the end.
   void RemoveBefore(T* element) {
     first_ = element;

@@ -1,7 +1,7 @@
 load("//platform/bazel:cc.bzl", "library", "unit_test")
 
 package(default_visibility = [
-    "//core/engine:__pkg__",
+    "//core:__subpackages__",
     "//tests:__subpackages__",
     "//tools:__subpackages__",
 ])
@@ -23,12 +23,14 @@ library(
 library(
     name = "bootstrap",
     srcs = [
-        "bootstrap.cc",
         "pmi_client.cc",
+        "pmi_manager.cc",
+        "pmi_manager.h",
+        "process_manager.cc",
     ],
     hdrs = [
-        "bootstrap.h",
         "pmi_client.h",
+        "process_manager.h",
     ],
     deps = [
         ":launch_environment",

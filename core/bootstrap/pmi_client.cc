@@ -38,6 +38,8 @@ absl::Status PmiClient::Receive(bool wait) {
   while (const auto text = TakeLine(input_)) {
     const PmiLine line(*text);
     if (line["cmd"] == "barrier_out") {
+      if (line.Number("rc").value_or(0) != 0)
+        return absl::AbortedError("the launcher says that a PMI barrier has failed; see its log");
       in_barrier_ = false;
     } else if (line["cmd"] == "notice") {
       notices_.push_back(line);
@@ -72,17 +74,9 @@ absl::StatusOr<std::string> PmiClient::Get(absl::string_view key) {
   return std::string((*answer)["value"]);
 }
 
-absl::Status PmiClient::EnterBarrier() {
+absl::Status PmiClient::EnterBarrier(absl::string_view options) {
   in_barrier_ = true;
-  return Tell("barrier_in");
-}
-
-absl::StatusOr<bool> PmiClient::BarrierIsOver(bool wait) {
-  while (in_barrier_) {
-    if (absl::Status status = Receive(wait); !status.ok()) return status;
-    if (!wait) break;
-  }
-  return !in_barrier_;
+  return Tell(absl::StrCat("barrier_in", options));
 }
 
 }  // namespace ingot

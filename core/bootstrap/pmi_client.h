@@ -26,11 +26,11 @@ class PmiClient {
   absl::StatusOr<std::string> Get(absl::string_view key);
 
   // What was put before a barrier can be got after it.
-  absl::Status EnterBarrier();
-  absl::StatusOr<bool> BarrierIsOver(bool wait);
+  absl::Status EnterBarrier(absl::string_view options = "");
+  bool in_barrier() const { return in_barrier_; }
 
-  // Fails if the launcher has gone.
-  absl::Status Check() { return Receive(false); }
+  // Fails if the launcher has gone, or has failed a barrier.
+  absl::Status Receive(bool wait);
 
   // What Ingot's own launcher has said unasked, as far as it has been read.
   std::vector<PmiLine> TakeNotices() { return std::exchange(notices_, {}); }
@@ -38,8 +38,6 @@ class PmiClient {
   absl::Status Tell(absl::string_view command) const;
 
  private:
-  absl::Status Receive(bool wait);
-
   int fd_ = -1;  // Left open: launchers take its closing for the end of the process.
   PmiLine greeting_{""};
   std::string store_;

@@ -1,25 +1,32 @@
 load("//platform/bazel:cc.bzl", "library")
 
+package(default_visibility = [
+    "//core/checkpoint:__pkg__",
+    "//core/io:__pkg__",
+    "//core/mpi:__subpackages__",
+    "//core/window:__pkg__",
+])
+
 library(
     name = "collective",
-    srcs = [
-        "collectives.cc",
-        "construct.cc",
-        "direct.cc",
-        "exchange.cc",
-        "partitioned.cc",
-        "reduce.cc",
-        "schedule.cc",
-        "spread.cc",
-    ],
-    hdrs = glob(["*.h"]),
-    visibility = [
-        "//core/checkpoint:__pkg__",
-        "//core/mpi:__subpackages__",
-        "//core/window:__pkg__",
-    ],
+    srcs = glob(
+        ["**/*.cc"],
+        exclude = ["immediate.cc"],
+    ),
+    hdrs = glob(["**/*.h"]),
     deps = [
         "//core/comm",
-        "//core/engine",
+        "//core/pt2pt",
     ],
+)
+
+# The part that inlines the transports.
+library(
+    name = "linked",
+    srcs = ["immediate.cc"],
+    deps = [
+        ":collective",
+        "//core/pt2pt:linked",
+    ],
+    alwayslink = True,
 )

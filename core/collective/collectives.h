@@ -1,12 +1,11 @@
-// Plans each MPI collective on a schedule's communicator: picks the algorithm, and composes it
-// over nodes and over the two groups of an intercommunicator.
+// Plans each MPI collective on a schedule's communicator, with the algorithms that are chosen for
+// it.
 //
 // An operation in place passes the same buffer, or the same block of it, as input and output.
 // Roots are as in MPI. An argument that MPI ignores on this rank is never looked at.
 #pragma once
 
-#include "core/collective/algorithms.h"
-#include "core/collective/schedule.h"
+#include "core/collective/selection.h"
 
 namespace ingot::collective {
 

@@ -18,9 +18,9 @@ bool IsSenior(const Communicator& inter) {
   return inter.group->JobRank(0) < inter.remote->JobRank(0);
 }
 
-void PlanContext(Schedule& schedule, uint64_t* context) {
+void PlanContext(Schedule& schedule, ContextId* context) {
   Communicator& comm = schedule.comm();
-  *context = comm.engine.NewContext();
+  *context = comm.worker.NewContext();
   if (!comm.inter()) return PlanBroadcast(schedule, Over(*context), 0);
   // The senior group's goes to the junior, and back to the rest of the senior.
   const int root = comm.rank == 0 ? MPI_ROOT : MPI_PROC_NULL;
@@ -28,8 +28,8 @@ void PlanContext(Schedule& schedule, uint64_t* context) {
   PlanBroadcast(schedule, Over(*context), IsSenior(comm) ? 0 : root);
 }
 
-uint64_t AgreeOnContext(Communicator& comm) {
-  uint64_t context = 0;
+ContextId AgreeOnContext(Communicator& comm) {
+  ContextId context = 0;
   Schedule::Run(comm, [&](Schedule& schedule) { PlanContext(schedule, &context); });
   return context;
 }
@@ -55,37 +55,36 @@ void SwapOver(Communicator& bridge, int peer, int tag, const Buffer& out, const 
                   .envelope = {bridge.context | kSetUp, peer, tag},
                   .from = bridge.remote->JobRank(peer)};
   Request send{.buffer = out, .envelope = {bridge.context | kSetUp, bridge.rank, tag}};
-  bridge.engine.Receive(&receive);
-  bridge.engine.Send(bridge.remote->JobRank(peer), &send);
-  bridge.engine.WaitUntil([&] { return send.done() && receive.done(); });
+  bridge.worker.Receive(&receive);
+  bridge.worker.Send(bridge.remote->JobRank(peer), &send);
+  bridge.worker.WaitUntil([&] { return send.done() && receive.done(); });
   receive.ThrowIfFailed();
 }
 
 // Where ranks that have no communicator in common meet: a context made from what they all know.
-Ref<Communicator> MeetingOf(Engine& engine, Ref<const Group> group, const std::string& tag) {
+Ref<Communicator> MeetingOf(Worker& worker, Ref<const Group> group, const std::string& tag) {
   std::string name = tag;
   for (const int rank : group->JobRanks()) absl::StrAppend(&name, ",", rank);
-  return Make<Communicator>(
-      engine, kMeetingContexts | (Fingerprint(name) >> 5 << 2 & ~Signature::kKindBits),
-      std::move(group));
+  return Make<Communicator>(worker, context::From(context::Space::kMeeting, Fingerprint(name)),
+                            std::move(group));
 }
 
 }  // namespace
 
-Ref<Communicator> CreateFrom(Engine& engine, const Group& group, const std::string& tag) {
+Ref<Communicator> CreateFrom(Worker& worker, const Group& group, const std::string& tag) {
   if (group.rank() == MPI_UNDEFINED) return {};
-  return Make<Communicator>(engine, AgreeOnContext(*MeetingOf(engine, &group, tag)), &group);
+  return Make<Communicator>(worker, AgreeOnContext(*MeetingOf(worker, &group, tag)), &group);
 }
 
-Ref<Communicator> ConnectFrom(Engine& engine, const Group& group, int leader,
+Ref<Communicator> ConnectFrom(Worker& worker, const Group& group, int leader,
                               absl::FunctionRef<int()> find_leader, const std::string& tag) {
   const auto meet_leader = [&]() -> RemoteLeader {
-    const int own = engine.job().rank;
+    const int own = worker.job().rank;
     const int other = find_leader();
-    return {MeetingOf(engine, group.Sibling({std::min(own, other), std::max(own, other)}), tag),
+    return {MeetingOf(worker, group.Sibling({std::min(own, other), std::max(own, other)}), tag),
             own < other ? 1 : 0};
   };
-  return Connect(*MeetingOf(engine, &group, tag), leader, meet_leader, 0);
+  return Connect(*MeetingOf(worker, &group, tag), leader, meet_leader, 0);
 }
 
 void CheckDisjoint(const Group& group, std::span<const int> job_ranks) {
@@ -97,7 +96,7 @@ void CheckDisjoint(const Group& group, std::span<const int> job_ranks) {
 
 Ref<Communicator> PlanDuplicate(Schedule& schedule) {
   Communicator& comm = schedule.comm();
-  Ref<Communicator> copy = Make<Communicator>(comm.engine, 0, comm.group, comm.remote);
+  Ref<Communicator> copy = Make<Communicator>(comm.worker, 0, comm.group, comm.remote);
   copy->topology = comm.topology;
   schedule.Keep(*copy);
   PlanContext(schedule, &copy->context);
@@ -114,7 +113,7 @@ Ref<Communicator> Split(Communicator& comm, int64_t color, int key) {
   std::vector<Choice> ours(comm.size);
   std::vector<Choice> theirs(comm.inter() ? comm.remote->size() : 0);
   ours[comm.rank] = {color, key};
-  uint64_t context = 0;
+  ContextId context = 0;
   Schedule::Run(comm, [&](Schedule& schedule) {
     AllgatherBlocks(Team(schedule), Over(ours), Partition::Even(Over(ours).count, comm.size));
     if (comm.inter()) PlanSwap(schedule, Over(ours), Over(theirs));
@@ -125,32 +124,31 @@ Ref<Communicator> Split(Communicator& comm, int64_t color, int key) {
   const Ref<const Group> remote =
       comm.inter() ? GroupOf(Chosen(theirs, color, *comm.remote), comm) : local;
   if (remote->size() == 0) return {};
-  return Make<Communicator>(comm.engine, context, local, remote);
+  return Make<Communicator>(comm.worker, context, local, remote);
 }
 
 Ref<Communicator> Create(Communicator& comm, const Group& group) {
   const bool member = group.rank() != MPI_UNDEFINED;
   if (comm.inter()) return Split(comm, member ? 0 : MPI_UNDEFINED, group.rank());
-  const uint64_t context = AgreeOnContext(comm);
-  return member ? Make<Communicator>(comm.engine, context, &group) : nullptr;
+  const ContextId context = AgreeOnContext(comm);
+  return member ? Make<Communicator>(comm.worker, context, &group) : nullptr;
 }
 
 Ref<Communicator> CreateAmong(Communicator& comm, const Group& group, int tag) {
   if (group.rank() == MPI_UNDEFINED) return {};
-  // Its collectives fall in the one context that an intracommunicator does not use.
-  static_assert((kSetUp | kCollective) == kBetweenGroups);
-  const Ref<Communicator> meeting = Make<Communicator>(comm.engine, comm.context | kSetUp, &group);
+  const Ref<Communicator> meeting = Make<Communicator>(
+      comm.worker, context::In(context::Space::kGroupCreation, comm.context), &group);
   meeting->collectives = tag;
-  return Make<Communicator>(comm.engine, AgreeOnContext(*meeting), &group);
+  return Make<Communicator>(comm.worker, AgreeOnContext(*meeting), &group);
 }
 
 Ref<Communicator> Connect(Communicator& local, int local_leader,
                           absl::FunctionRef<RemoteLeader()> find_leader, int tag) {
   struct Side {
-    uint64_t context;
+    ContextId context;
     int64_t size;
   };
-  const Side ours{local.engine.NewContext(), local.size};
+  const Side ours{local.worker.NewContext(), local.size};
   Side theirs{};
   std::vector<int> ranks;
   OnRoot(local, local_leader, [&] {
@@ -167,7 +165,7 @@ Ref<Communicator> Connect(Communicator& local, int local_leader,
   ranks.resize(theirs.size);
   Schedule::Run(local,
                 [&](Schedule& schedule) { PlanBroadcast(schedule, Over(ranks), local_leader); });
-  return Make<Communicator>(local.engine, theirs.context, local.group,
+  return Make<Communicator>(local.worker, theirs.context, local.group,
                             GroupOf(std::move(ranks), local));
 }
 
@@ -178,7 +176,7 @@ Ref<Communicator> Merge(Communicator& inter, bool high) {
   const bool first = high == they_are_high ? IsSenior(inter) : they_are_high;
   std::vector<int> ranks = (first ? inter.group : inter.remote)->JobRanks();
   for (const int rank : (first ? inter.remote : inter.group)->JobRanks()) ranks.push_back(rank);
-  return Make<Communicator>(inter.engine, AgreeOnContext(inter), GroupOf(std::move(ranks), inter));
+  return Make<Communicator>(inter.worker, AgreeOnContext(inter), GroupOf(std::move(ranks), inter));
 }
 
 Topology DistributeGraph(Communicator& comm, std::span<const Edge> edges) {

@@ -1,9 +1,8 @@
 // Makes communicators from others. Each function is collective, and returns null on a rank that
 // is left out.
 //
-// A context is drawn by one rank, which makes it unique in the job, and told to the others. So no
-// search for a free one is needed, threads cannot collide, and there is no limit on their number.
-// Communicators with no rank in common may share one.
+// One rank draws a context id and tells the others, so threads cannot collide. Communicators with
+// no rank in common may share one.
 #pragma once
 
 #include <cstdint>
@@ -27,8 +26,8 @@ Ref<Communicator> CreateAmong(Communicator& comm, const Group& group, int tag);
 
 // With no parent: collective over the group, or over both. Only the leader calls `find_leader`,
 // which gives the other leader's rank in the job. If that throws, the whole group fails.
-Ref<Communicator> CreateFrom(Engine& engine, const Group& group, const std::string& tag);
-Ref<Communicator> ConnectFrom(Engine& engine, const Group& group, int leader,
+Ref<Communicator> CreateFrom(Worker& worker, const Group& group, const std::string& tag);
+Ref<Communicator> ConnectFrom(Worker& worker, const Group& group, int leader,
                               absl::FunctionRef<int()> find_leader, const std::string& tag);
 
 struct RemoteLeader {

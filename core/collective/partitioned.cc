@@ -12,12 +12,13 @@ PartitionedTransfer::PartitionedTransfer(Communicator& comm, const Buffer& buffe
       sending_(sending) {
   // With no partitions, one empty message still tells the receiver that the sender has started.
   if (sending)
-    terms_ = {comm.engine.NewContext(), std::max(partitions, 1),
+    terms_ = {comm.worker.NewContext(), std::max(partitions, 1),
               buffer.bytes() / std::max(partitions, 1)};
   if (peer == MPI_PROC_NULL) return;
-  const Envelope envelope{comm.context | kIntroductionContexts, sending ? comm.rank : peer, tag};
+  const Envelope envelope{context::In(context::Space::kPartitionTerms, comm.context),
+                          sending ? comm.rank : peer, tag};
   if (sending) {
-    comm.engine.SendDetached(comm.remote->JobRank(peer), envelope,
+    comm.worker.SendDetached(comm.remote->JobRank(peer), envelope,
                              std::as_bytes(std::span(&terms_, 1)));
     return;
   }
@@ -26,7 +27,7 @@ PartitionedTransfer::PartitionedTransfer(Communicator& comm, const Buffer& buffe
   introduction_->unfinished = 1;
   introduction_->receive = {Buffer::OfBytes(&introduction_->terms, sizeof(Terms)), envelope,
                             introduction_, comm.remote->JobRank(peer)};
-  comm.engine.Receive(&introduction_->receive);
+  comm.worker.Receive(&introduction_->receive);
 }
 
 PartitionedTransfer::~PartitionedTransfer() {
@@ -68,7 +69,7 @@ void PartitionedTransfer::PostReceives() {
     messages_[i] = {.buffer = target.Slice(first, std::min(each, target.count - first)),
                     .envelope = {terms_.context, 0, i},
                     .from = comm_.remote->JobRank(peer_)};
-    comm_.engine.Receive(&messages_[i]);
+    comm_.worker.Receive(&messages_[i]);
   }
 }
 
@@ -120,12 +121,12 @@ void PartitionedTransfer::Send(int partition) {
   messages_[partition] = {.buffer = buffer_.Slice(partition * items, items),
                           .envelope = {terms_.context, 0, partition}};
   if (peer_ != MPI_PROC_NULL)
-    comm_.engine.Send(comm_.remote->JobRank(peer_), &messages_[partition]);
+    comm_.worker.Send(comm_.remote->JobRank(peer_), &messages_[partition]);
 }
 
 bool PartitionedTransfer::Arrived(int partition) {
   CheckPartition(partition, false);
-  comm_.engine.Poll();
+  comm_.worker.Poll();
   if (!active_) return true;
   if (introduction_ != nullptr) return false;
   ThrowIf(failure_);

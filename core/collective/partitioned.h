@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/comm/communicator.h"
-#include "core/engine/engine.h"
+#include "core/pt2pt/worker.h"
 
 namespace ingot {
 
@@ -27,7 +27,7 @@ class PartitionedTransfer {
 
  private:
   struct Terms {
-    uint64_t context;
+    ContextId context;
     int64_t partitions;
     int64_t bytes;  // Of each.
   };

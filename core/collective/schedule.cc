@@ -1,6 +1,5 @@
 #include "core/collective/schedule.h"
 
-#include <climits>
 #include <memory>
 
 #include "core/base/error.h"
@@ -15,16 +14,15 @@ std::vector<std::unique_ptr<Schedule>>& SpareSchedules() {
 
 }  // namespace
 
-Schedule::Borrowed::Borrowed(Communicator& comm, uint8_t kind) {
+Schedule::Borrowed::Borrowed(const CollectiveCall& call) {
   auto& spare = SpareSchedules();
   if (spare.empty()) spare.push_back(std::make_unique<Schedule>());
   schedule = spare.back().release();
   spare.pop_back();
-  schedule->Begin(comm, kind);
+  schedule->Begin(call);
 }
 
 Schedule::Borrowed::~Borrowed() {
-  schedule->reduction_ = {};
   schedule->steps_.clear();
   schedule->temporaries_.clear();
   schedule->kept_.clear();
@@ -84,18 +82,14 @@ void Schedule::KeepArguments() {
   }
 }
 
-void Schedule::Number() {
-  tag_ = static_cast<int>(comm_->collectives++ & INT_MAX);
-  comm_->engine.NoteCollective(comm_->context, tag_, signature_);
-}
-
-bool Schedule::Concerns(int rank) const {
-  return comm_->group->Find(rank) != MPI_UNDEFINED || comm_->remote->Find(rank) != MPI_UNDEFINED;
+void Schedule::Number(bool persistent) {
+  tag_ = NextTag(*comm_, persistent);
+  comm_->worker.NoteCollective(comm_->context, tag_, signature_);
 }
 
 void Schedule::Start() {
   next_ = 0;
-  done_ = truncated_ = false;
+  done_ = false;
   failure_ = Failure::kNone;
   Resume();
 }
@@ -103,25 +97,21 @@ void Schedule::Start() {
 void Schedule::RunToEnd() {
   Number();
   Start();
-  comm_->engine.WaitUntil([this] { return done_; });
+  comm_->worker.WaitUntil([this] { return done_; });
   ThrowIfFailed();
-}
-
-void Schedule::ThrowIfFailed() const {
-  ThrowIf(failure_);
-  Require(!truncated_, MPI_ERR_TRUNCATE, kSizesDisagree);
 }
 
 void Schedule::Resume() {
   while (true) {
     for (; in_use_ > 0; --in_use_) {
       const Request& request = requests_[in_use_ - 1];
-      truncated_ |=
-          request.truncated() || (exact_ && std::cmp_less(request.total, request.buffer.bytes()));
-      if (request.failed()) failure_ = request.failure;
+      if (failure_ == Failure::kNone) failure_ = request.failure;
+      if (failure_ == Failure::kNone &&
+          (request.truncated() || (exact_ && std::cmp_less(request.total, request.buffer.bytes()))))
+        failure_ = SizesDisagree();
     }
-    if (comm_->engine.has_losses() && next_ != steps_.size()) [[unlikely]] {
-      if (const Failure loss = comm_->engine.LossFor(Request::kNobody, this);
+    if (comm_->worker.has_losses() && next_ != steps_.size()) [[unlikely]] {
+      if (const Failure loss = comm_->worker.LossFor(Request::kNobody, this);
           loss != Failure::kNone) {
         failure_ = loss;
         next_ = steps_.size();
@@ -129,7 +119,7 @@ void Schedule::Resume() {
     }
     done_ = next_ == steps_.size();
     if (done_) return;
-    unfinished = 1;  // Keeps the engine from resuming this while it is still posting.
+    unfinished = 1;  // Keeps the worker from resuming this while it is still posting.
     while (next_ < steps_.size()) {
       const Step& step = steps_[next_++];
       if (step.action == Step::kFence) break;
@@ -141,8 +131,9 @@ void Schedule::Resume() {
 
 void Schedule::Compute(const Step& step) {
   if (step.action == Step::kCopy) {
-    truncated_ |= step.left.bytes() > step.target.bytes();
-    return ingot::Copy(step.left, step.target);
+    ingot::Copy(step.left, step.target);
+    if (step.left.bytes() > step.target.bytes()) ThrowIf(SizesDisagree());
+    return;
   }
   // A user's function runs without the library lock. No other thread can resume this schedule
   // meanwhile, as Resume holds one count of `unfinished`.
@@ -152,11 +143,11 @@ void Schedule::Compute(const Step& step) {
 void Schedule::Perform(const Step& step) {
   if (step.action == Step::kCopy || step.action == Step::kReduce)
     return Attempt(failure_, [&] { Compute(step); });
-  Engine& engine = comm_->engine;
+  Worker& worker = comm_->worker;
   const bool sending = step.action == Step::kSend;
   const Envelope envelope =
-      signature_.Sign(comm_->context | step.traffic, sending ? engine.job().rank : step.peer, tag_);
-  if (sending && failure_ == Failure::kNone && engine.TrySendNow(step.peer, envelope, step.target))
+      signature_.Sign(comm_->context | step.traffic, sending ? worker.job().rank : step.peer, tag_);
+  if (sending && failure_ == Failure::kNone && worker.TrySend(step.peer, envelope, step.target))
     return;
   Request& request = requests_[in_use_++];
   request.buffer = step.target;
@@ -164,7 +155,7 @@ void Schedule::Perform(const Step& step) {
   request.owner = this;
   request.from = step.peer;
   ++unfinished;
-  sending ? engine.Send(step.peer, &request, failure_) : engine.Receive(&request);
+  sending ? worker.Send(step.peer, &request, failure_) : worker.Receive(&request);
 }
 
 }  // namespace ingot

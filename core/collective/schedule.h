@@ -5,39 +5,30 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/comm/communicator.h"
-#include "core/datatype/buffer.h"
-#include "core/datatype/op.h"
-#include "core/engine/engine.h"
+#include "core/collective/call.h"
 
 namespace ingot {
 
-inline constexpr const char* kSizesDisagree =
-    "a rank sent more or less than its receiver expected; the ranks' counts or datatypes disagree";
-
-class Schedule final : private Task {
+class Schedule final : private Task, public CollectiveCall {
  public:
+  using Data = Buffer;
+
   Schedule() = default;
   Schedule(const Schedule&) = delete;
 
-  // Plans with `plan(Schedule&)`, runs to the end, and throws if a message was truncated.
+  // Plans with `plan(Schedule&)`, runs to the end, and throws if that failed.
   template <class Plan>
-  static void Run(Communicator& comm, Plan plan, uint8_t kind = Signature::kInternal) {
-    const Borrowed borrowed(comm, kind);
+  static void Run(const CollectiveCall& call, Plan plan) {
+    const Borrowed borrowed(call);
     plan(*borrowed.schedule);
     borrowed.schedule->RunToEnd();
   }
-
-  void Begin(Communicator& comm, uint8_t kind = Signature::kInternal) {
-    comm_ = &comm;
-    signature_ = {kind};
-    exact_ = false;
+  template <class Plan>
+  static void Run(Communicator& comm, Plan plan) {
+    Run(CollectiveCall(comm), plan);
   }
-  // Ranks that name different roots exchange nothing. Across groups they all do name others.
-  void SetRoot(int root) { signature_.Mix(comm_->inter() ? 0 : root); }
-  // A message that is shorter than its buffer is then an error too.
-  void DemandExactSizes() { exact_ = true; }
-  Communicator& comm() const { return *comm_; }
+
+  void Begin(const CollectiveCall& call) { static_cast<CollectiveCall&>(*this) = call; }
 
   // Peers are ranks of the job. An empty buffer is no message; Signal and Await are one.
   void Send(int peer, const Buffer& buffer, Traffic traffic = kCollective);
@@ -48,13 +39,6 @@ class Schedule final : private Task {
   void Copy(const Buffer& from, const Buffer& to);
   // out = left OP right. If `out` is `left`, `right` may be overwritten.
   void Reduce(const Buffer& left, const Buffer& right, const Buffer& out);
-
-  void SetReduction(const Reduction& reduction) {
-    reduction_ = reduction;
-    if (!comm_->inter()) signature_.Mix(reinterpret_cast<uintptr_t>(reduction.op));
-    exact_ = true;
-  }
-  bool commutative() const { return reduction_.commutative(); }
 
   // These live as long as the plan.
   Buffer Temporary(int64_t count, const Datatype& type, const Buffer& like = {});
@@ -69,10 +53,10 @@ class Schedule final : private Task {
   void KeepArguments();
 
   // Takes the communicator's next tag, once: ranks may start persistent operations in any order.
-  void Number();
+  void Number(bool persistent = false);
   void Start();
   bool done() const { return done_; }
-  void ThrowIfFailed() const;
+  void ThrowIfFailed() const { ThrowIf(failure_); }
 
  private:
   struct Step {
@@ -88,7 +72,7 @@ class Schedule final : private Task {
 
   // Blocking calls reuse schedules, and so their memory.
   struct Borrowed {
-    Borrowed(Communicator& comm, uint8_t kind);
+    explicit Borrowed(const CollectiveCall& call);
     Borrowed(const Borrowed&) = delete;
     ~Borrowed();
 
@@ -98,12 +82,10 @@ class Schedule final : private Task {
   void Post(const Step& step);
   void RunToEnd();
   void Resume() override;
-  bool Concerns(int rank) const override;
+  bool Concerns(int rank) const override { return Involves(*comm_, rank); }
   void Perform(const Step& step);
   void Compute(const Step& step);
 
-  Communicator* comm_ = nullptr;
-  Reduction reduction_;
   std::vector<Step> steps_;
   std::vector<Scratch> temporaries_;
   std::vector<Ref<const Object>> kept_;
@@ -114,9 +96,6 @@ class Schedule final : private Task {
   size_t next_ = 0;
   int tag_ = 0;
   bool done_ = true;
-  Signature signature_;
-  bool exact_ = false;
-  bool truncated_ = false;
   // After one, this rank sends it in place of data, so that no other ends with a wrong result.
   Failure failure_ = Failure::kNone;
 };

@@ -19,7 +19,9 @@ Buffer Over(const std::vector<T>& values) {
   return Buffer::OfBytes(values.data(), values.size() * sizeof(T));
 }
 
-inline void Barrier(Communicator& comm) { Schedule::Run(comm, PlanBarrier); }
+inline void Barrier(Communicator& comm) {
+  Schedule::Run(comm, [](Schedule& schedule) { PlanBarrier(schedule); });
+}
 
 template <class T>
 T Share(Communicator& comm, T value, int root = 0) {

@@ -8,5 +8,8 @@ library(
     ],
     hdrs = glob(["*.h"]),
     visibility = ["//core:__subpackages__"],
-    deps = ["//core/base"],
+    deps = [
+        "//core/base",
+        "//core/pt2pt:context_id",
+    ],
 )

@@ -10,13 +10,14 @@
 #include "core/base/ref.h"
 #include "core/comm/group.h"
 #include "core/comm/topology.h"
+#include "core/pt2pt/context_id.h"
 
 namespace ingot {
 
-class Engine;
-
-// A communicator's kinds of traffic, each in a context of its own.
-enum Traffic : uint64_t { kPointToPoint, kCollective, kSetUp, kBetweenGroups };
+class Worker;
+namespace collective {
+struct Algorithms;
+}
 
 // The ranks of a communicator by node. Empty unless there are several nodes and some are shared.
 struct Hierarchy {
@@ -29,10 +30,10 @@ struct Communicator : Object {
   static constexpr ObjectKind kObjectKind = ObjectKind::kCommunicator;
 
   // `others` is the remote group of an intercommunicator.
-  Communicator(Engine& engine, uint64_t context, Ref<const Group> local,
+  Communicator(Worker& worker, ContextId context, Ref<const Group> local,
                Ref<const Group> others = {})
       : Object(kObjectKind),
-        engine(engine),
+        worker(worker),
         context(context),
         rank(local->rank()),
         size(local->size()),
@@ -41,16 +42,19 @@ struct Communicator : Object {
 
   bool inter() const { return remote.get() != group.get(); }
 
-  Engine& engine;
-  uint64_t context;
+  Worker& worker;
+  ContextId context;
   int rank;
   int size;
   Ref<const Group> remote;  // Those that it sends to: `group`, unless it is inter().
   Ref<const Group> group;
-  uint32_t collectives = 0;  // How many have started; each one's tag.
-  std::optional<Hierarchy> hierarchy;
-  // Set along with an empty hierarchy, if it is one group of several ranks.
-  bool flat = false;
+  // How many collectives of each sort have been made, which gives each its tag.
+  uint32_t collectives = 0;
+  uint32_t persistent_collectives = 0;
+  // Chosen at the first collective: for the whole communicator, and for its local group.
+  const collective::Algorithms* algorithms = nullptr;
+  const collective::Algorithms* local_algorithms = nullptr;
+  Hierarchy hierarchy;
   std::shared_ptr<const Topology> topology;
   Annotations annotations;
 };

@@ -84,7 +84,7 @@ void DefineForC() {
   Basic(NAMED(MPI_FLOAT), 4, kReal, kFloat);
   Basic(NAMED(MPI_DOUBLE), 8, kReal, kDouble);
   Basic(NAMED(MPI_LONG_DOUBLE), sizeof(long double), kReal, kLongDouble);
-  Basic(NAMED(MPI_C_FLOAT_COMPLEX), 8, kComplex, kFloatComplex);
+  Basic(NAMED(MPI_C_COMPLEX), 8, kComplex, kFloatComplex);
   Basic(NAMED(MPI_CXX_FLOAT_COMPLEX), 8, kComplex, kFloatComplex);
   Basic(NAMED(MPI_C_DOUBLE_COMPLEX), 16, kComplex, kDoubleComplex);
   Basic(NAMED(MPI_CXX_DOUBLE_COMPLEX), 16, kComplex, kDoubleComplex);

@@ -10,3 +10,34 @@ library(
     ],
     deps = ["//core/base"],
 )
+
+library(
+    name = "diagnostics",
+    srcs = [
+        "deadlock.cc",
+        "mismatch.cc",
+    ],
+    hdrs = [
+        "deadlock.h",
+        "mismatch.h",
+    ],
+    visibility = ["//core/runtime:__pkg__"],
+    deps = [
+        "//core/bootstrap",
+        "//core/pt2pt",
+    ],
+)
+
+library(
+    name = "probe_report",
+    srcs = ["probe_report.cc"],
+    hdrs = ["probe_report.h"],
+    visibility = [
+        "//core:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//core/base",
+        "//core/base:build_info",
+    ],
+)

@@ -88,7 +88,7 @@ File::File(Communicator& over, const std::string& name, int mode, const Hints& h
   std::vector<std::pair<int, int>> order;
   order.reserve(comm->size);
   for (int rank = 0; rank < comm->size; ++rank)
-    order.emplace_back(ranks_on[comm->engine.nodes().NodeOf(comm->group->JobRank(rank))]++, rank);
+    order.emplace_back(ranks_on[comm->worker.table().NodeOf(comm->group->JobRank(rank))]++, rank);
   std::ranges::sort(order);
   for (const auto& [turn, rank] : order) by_preference_.push_back(rank);
   spans_nodes_ = ranks_on.size() > 1;
@@ -307,7 +307,7 @@ int64_t File::UpdateShared(int slot, int64_t operand, MPI_Op op) {
   const Datatype& type = Predefined(MPI_INT64_T);
   int64_t before = 0;
   shared_->Access(0,
-                  {rma::Verb::kFetch,
+                  {rma::Opcode::kFetch,
                    op,
                    &type,
                    collective::Over(operand),

@@ -10,6 +10,7 @@ library(
         "//tools:__subpackages__",
     ],
     deps = [
+        "//core/collective:linked",
         "//core/mpi/collective",
         "//core/mpi/comm",
         "//core/mpi/common:implementation",
@@ -20,5 +21,6 @@ library(
         "//core/mpi/rma",
         "//core/mpi/tool",
         "//core/mpi/topology",
+        "//core/runtime:linked",
     ],
 )

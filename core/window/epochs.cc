@@ -14,29 +14,30 @@ bool AllDone(const std::vector<Request>& requests) {
 
 }  // namespace
 
-std::vector<Window::Target*> Window::KnownTargets() {
-  std::vector<Target*> known;
-  known.reserve(targets_.size());
-  for (auto& [rank, target] : targets_) known.push_back(&target);
+std::vector<Window::Remote*> Window::KnownRemotes() {
+  std::vector<Remote*> known;
+  known.reserve(remotes_.size());
+  for (auto& [rank, target] : remotes_) known.push_back(&target);
   return known;
 }
 
 // It asks all before it waits for any.
-void Window::Settle(std::span<Target* const> targets, bool remotely, bool unlocking) {
-  using enum Target::Hold;
-  const auto releases = [&](const Target* target) {
+void Window::Synchronise(std::span<Remote* const> targets, bool remotely, bool unlocking) {
+  using enum Remote::Hold;
+  const auto releases = [&](const Remote* target) {
     return unlocking && (target->hold == kShared || target->hold == kExclusive);
   };
-  for (Target* target : targets) {
-    if (!target->courier || !remotely) continue;
-    const rma::Verb unlock =
-        target->hold == kShared ? rma::Verb::kUnlockShared : rma::Verb::kUnlockExclusive;
-    target->courier->Ask(releases(target) && target->locks == nullptr ? unlock : rma::Verb::kFlush);
+  for (Remote* target : targets) {
+    if (!target->origin || !remotely) continue;
+    const rma::Opcode unlock =
+        target->hold == kShared ? rma::Opcode::kUnlockShared : rma::Opcode::kUnlockExclusive;
+    target->origin->Ask(releases(target) && target->locks == nullptr ? unlock
+                                                                     : rma::Opcode::kFlush);
   }
   Failure failure = Failure::kNone;
-  for (Target* target : targets) {
-    if (target->courier) target->courier->Await();
-    if (target->courier && failure == Failure::kNone) failure = target->courier->TakeFailure();
+  for (Remote* target : targets) {
+    if (target->origin) target->origin->Await();
+    if (target->origin && failure == Failure::kNone) failure = target->origin->TakeFailure();
     if (releases(target) && target->locks != nullptr)
       target->locks->Release(target->hold == kExclusive);
     if (unlocking) target->hold = kNone;
@@ -49,14 +50,14 @@ void Window::Settle(std::span<Target* const> targets, bool remotely, bool unlock
 void Window::Sync() const {
   // Orders this rank's loads and stores against those of the others that map the memory.
   std::atomic_thread_fence(std::memory_order_seq_cst);
-  comm->engine.Poll();
+  comm->worker.Poll();
 }
 
 void Window::Fence(int assertion) {
   Require(locks_held_ == 0 && !all_locked_ && !started_ && !exposed_, MPI_ERR_RMA_SYNC,
           "another kind of epoch is open");
   Failure failure = Failure::kNone;
-  Attempt(failure, [&] { Settle(KnownTargets(), true, false); });
+  Attempt(failure, [&] { Synchronise(KnownRemotes(), true, false); });
   collective::Barrier(*comm);
   fenced_ = (assertion & MPI_MODE_NOSUCCEED) == 0;
   ThrowIf(failure);
@@ -74,9 +75,9 @@ std::vector<int> Window::RanksOf(const Group& group) const {
 std::vector<Request> Window::Expect(std::span<const int> ranks, rma::Signal signal) {
   std::vector<Request> receives(ranks.size());
   for (size_t i = 0; i < ranks.size(); ++i) {
-    receives[i] = {Buffer::OfBytes(nullptr, 0), {comm->context | rma::kOrders, ranks[i], signal}};
+    receives[i] = {Buffer::OfBytes(nullptr, 0), {comm->context | rma::kSignals, ranks[i], signal}};
     receives[i].from = comm->group->JobRank(ranks[i]);
-    comm->engine.Receive(&receives[i]);
+    comm->worker.Receive(&receives[i]);
   }
   return receives;
 }
@@ -88,8 +89,8 @@ void Window::Post(const Group& origins) {
   exposed_ = Expect(ranks, rma::kCompleted);
   // It must not wait for the origins, and with no credit left these sends would.
   for (const int rank : ranks)
-    comm->engine.SendDetached(comm->group->JobRank(rank),
-                              {comm->context | rma::kOrders, comm->rank, rma::kPosted}, {});
+    comm->worker.SendDetached(comm->group->JobRank(rank),
+                              {comm->context | rma::kSignals, comm->rank, rma::kPosted}, {});
 }
 
 void Window::Start(const Group& targets) {
@@ -98,32 +99,32 @@ void Window::Start(const Group& targets) {
   started_ = RanksOf(targets);
   fenced_ = false;
   const std::vector<Request> posts = Expect(*started_, rma::kPosted);
-  comm->engine.WaitUntil([&] { return AllDone(posts); });
+  comm->worker.WaitUntil([&] { return AllDone(posts); });
   for (const Request& post : posts) post.ThrowIfFailed();
 
-  for (const int rank : *started_) TargetOf(rank).started = true;
+  for (const int rank : *started_) RemoteOf(rank).started = true;
 }
 
 void Window::Complete() {
   Require(started_.has_value(), MPI_ERR_RMA_SYNC, "MPI_Win_start was not called");
   const std::vector<int> ranks = *std::exchange(started_, std::nullopt);
-  std::vector<Target*> targets;
-  for (const int rank : ranks) targets.emplace_back(&TargetOf(rank))->started = false;
+  std::vector<Remote*> targets;
+  for (const int rank : ranks) targets.emplace_back(&RemoteOf(rank))->started = false;
   Failure failure = Failure::kNone;
-  Attempt(failure, [&] { Settle(targets, true, false); });
+  Attempt(failure, [&] { Synchronise(targets, true, false); });
   std::vector<Request> sends(
       ranks.size(),
-      {Buffer::OfBytes(nullptr, 0), {comm->context | rma::kOrders, comm->rank, rma::kCompleted}});
+      {Buffer::OfBytes(nullptr, 0), {comm->context | rma::kSignals, comm->rank, rma::kCompleted}});
   for (size_t i = 0; i < ranks.size(); ++i)
-    comm->engine.Send(comm->group->JobRank(ranks[i]), &sends[i]);
-  comm->engine.WaitUntil([&] { return AllDone(sends); });
+    comm->worker.Send(comm->group->JobRank(ranks[i]), &sends[i]);
+  comm->worker.WaitUntil([&] { return AllDone(sends); });
   ThrowIf(failure);
 }
 
 bool Window::EndExposure(bool wait) {
   Require(exposed_.has_value(), MPI_ERR_RMA_SYNC, "MPI_Win_post was not called");
   const auto over = [&] { return !exposed_ || AllDone(*exposed_); };
-  wait ? comm->engine.WaitUntil(over) : comm->engine.Poll();
+  wait ? comm->worker.WaitUntil(over) : comm->worker.Poll();
   if (!over()) return false;
   if (!exposed_) return true;  // Another thread has ended it meanwhile.
   const std::vector<Request> completions = *std::exchange(exposed_, std::nullopt);
@@ -131,21 +132,21 @@ bool Window::EndExposure(bool wait) {
   return true;
 }
 
-void Window::Acquire(Target& target, bool exclusive) {
-  using enum Target::Hold;
-  Engine& engine = comm->engine;
+void Window::Acquire(Remote& target, bool exclusive) {
+  using enum Remote::Hold;
+  Worker& worker = comm->worker;
   if (std::exchange(target.hold, kAsked) == kAsked)
-    return engine.WaitUntil([&] { return target.hold != kAsked; });  // Another thread has.
+    return worker.WaitUntil([&] { return target.hold != kAsked; });  // Another thread has.
   // While this waits, kAsked keeps other threads from asking too.
   absl::Cleanup give_up = [&] { target.hold = kNone; };
   if (target.locks == nullptr) {
-    target.courier->Ask(exclusive ? rma::Verb::kLockExclusive : rma::Verb::kLockShared);
-    target.courier->Await();
-    ThrowIf(target.courier->TakeFailure());
+    target.origin->Ask(exclusive ? rma::Opcode::kLockExclusive : rma::Opcode::kLockShared);
+    target.origin->Await();
+    ThrowIf(target.origin->TakeFailure());
   } else {
-    for (rma::Claim claim(*target.locks, exclusive); !claim.Try(); LibraryLock::Yield()) {
-      engine.Poll();
-      ThrowIf(engine.LossFor(Request::kAnyone));  // It may have been the holder.
+    for (rma::LockAttempt attempt(*target.locks, exclusive); !attempt.Try(); LibraryLock::Yield()) {
+      worker.Poll();
+      ThrowIf(worker.LossFor(Request::kAnyone));  // It may have been the holder.
     }
   }
   std::move(give_up).Cancel();
@@ -153,21 +154,21 @@ void Window::Acquire(Target& target, bool exclusive) {
 }
 
 void Window::Lock(int rank, bool exclusive, int assertion) {
-  Target& target = TargetOf(rank);
-  Require(target.hold == Target::Hold::kNone && !all_locked_ && !started_, MPI_ERR_RMA_SYNC,
+  Remote& target = RemoteOf(rank);
+  Require(target.hold == Remote::Hold::kNone && !all_locked_ && !started_, MPI_ERR_RMA_SYNC,
           "an access epoch is open on rank ", rank, " already");
   fenced_ = false;
   ++locks_held_;
-  (assertion & MPI_MODE_NOCHECK) != 0 ? void(target.hold = Target::Hold::kUnchecked)
+  (assertion & MPI_MODE_NOCHECK) != 0 ? void(target.hold = Remote::Hold::kUnchecked)
                                       : Acquire(target, exclusive);
 }
 
 void Window::Unlock(int rank) {
-  Target* target = &TargetOf(rank);
-  Require(target->hold != Target::Hold::kNone && !all_locked_, MPI_ERR_RMA_SYNC, "rank ", rank,
+  Remote* target = &RemoteOf(rank);
+  Require(target->hold != Remote::Hold::kNone && !all_locked_, MPI_ERR_RMA_SYNC, "rank ", rank,
           " was not locked with MPI_Win_lock");
   --locks_held_;
-  Settle({&target, 1}, true, true);
+  Synchronise({&target, 1}, true, true);
 }
 
 void Window::LockAll(int assertion) {
@@ -177,26 +178,26 @@ void Window::LockAll(int assertion) {
   all_locked_ = assertion;
   // The program may load from and store to its neighbours' memory with no further call.
   for (int i = 0; i < neighbours_->size() && (assertion & MPI_MODE_NOCHECK) == 0; ++i)
-    Acquire(TargetOf(comm->group->Find(neighbours_->JobRank(i))), false);
+    Acquire(RemoteOf(comm->group->Find(neighbours_->JobRank(i))), false);
 }
 
 void Window::UnlockAll() {
   Require(std::exchange(all_locked_, std::nullopt).has_value(), MPI_ERR_RMA_SYNC,
           "MPI_Win_lock_all was not called");
-  Settle(KnownTargets(), true, true);
+  Synchronise(KnownRemotes(), true, true);
 }
 
 bool Window::InPassiveEpoch(int rank) const {
-  const auto found = targets_.find(rank);
-  return all_locked_ || (found != targets_.end() && found->second.hold != Target::Hold::kNone);
+  const auto found = remotes_.find(rank);
+  return all_locked_ || (found != remotes_.end() && found->second.hold != Remote::Hold::kNone);
 }
 
 void Window::Flush(std::optional<int> rank, bool remotely) {
   Require(rank ? InPassiveEpoch(*rank) : all_locked_ || locks_held_ != 0, MPI_ERR_RMA_SYNC,
           "no lock is held; call MPI_Win_lock or MPI_Win_lock_all first");
-  Target* target = rank ? &TargetOf(*rank) : nullptr;
-  rank ? Settle({&target, 1}, remotely, false) : Settle(KnownTargets(), remotely, false);
-  if (!remotely) comm->engine.Poll();
+  Remote* target = rank ? &RemoteOf(*rank) : nullptr;
+  rank ? Synchronise({&target, 1}, remotely, false) : Synchronise(KnownRemotes(), remotely, false);
+  if (!remotely) comm->worker.Poll();
 }
 
 }  // namespace ingot

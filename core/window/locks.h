@@ -15,34 +15,34 @@ namespace ingot::rma {
 
 // Zeroed memory is an unlocked one.
 struct alignas(128) Locks {
-  // Orders this epoch's accesses before the next holder's; pairs with Claim::Try.
+  // Orders this epoch's accesses before the next holder's; pairs with LockAttempt::Try.
   void Release(bool exclusive) { holders.fetch_add(exclusive ? 1 : -1, std::memory_order_release); }
 
-  std::atomic<int32_t> holders;       // -1 for an exclusive one.
-  std::atomic<int64_t> oldest_claim;  // When it began to wait, by the node's clock; 0 for none.
+  std::atomic<int32_t> holders;         // -1 for an exclusive one.
+  std::atomic<int64_t> oldest_attempt;  // When it began to wait, by the node's clock; 0 for none.
   std::atomic<bool> accumulating;
 };
 
-// One attempt to start an epoch. Newer claims give way to the oldest, so that a stream of shared
+// One attempt to start an epoch. Newer attempts give way to the oldest, so that a stream of shared
 // locks starves nobody. They cannot do so for good, as a holder may be waiting for one of them. So
 // they give way during the first half of each doubling of the oldest one's age: those pauses soon
-// outlast any epoch, and between them the newer claims get as much time again.
-class Claim {
+// outlast any epoch, and between them the newer attempts get as much time again.
+class LockAttempt {
  public:
-  Claim(Locks& locks, bool exclusive) : locks_(locks), exclusive_(exclusive) {}
-  Claim(const Claim&) = delete;
-  ~Claim() {
+  LockAttempt(Locks& locks, bool exclusive) : locks_(locks), exclusive_(exclusive) {}
+  LockAttempt(const LockAttempt&) = delete;
+  ~LockAttempt() {
     if (since_ != 0)
-      locks_.oldest_claim.compare_exchange_strong(since_, 0, std::memory_order_relaxed);
+      locks_.oldest_attempt.compare_exchange_strong(since_, 0, std::memory_order_relaxed);
   }
 
   bool Try() {
-    int64_t oldest = locks_.oldest_claim.load(std::memory_order_relaxed);
+    int64_t oldest = locks_.oldest_attempt.load(std::memory_order_relaxed);
     const bool first = oldest == 0 || (since_ != 0 && since_ <= oldest);
     if ((first || !IsTurnOf(oldest)) && Take()) return true;
     if (since_ == 0) since_ = Now();
     if (first && oldest != since_)
-      locks_.oldest_claim.compare_exchange_strong(oldest, since_, std::memory_order_relaxed);
+      locks_.oldest_attempt.compare_exchange_strong(oldest, since_, std::memory_order_relaxed);
     return false;
   }
 

@@ -23,9 +23,9 @@ T Demand(absl::StatusOr<T> result, int code) {
 // Other threads, and other ranks' work in the background, go on meanwhile. The state is the
 // caller's own, as no other thread has the window yet.
 template <class Done>
-void PollUntil(Engine& engine, Done done) {
+void PollUntil(Worker& worker, Done done) {
   while (!done()) {
-    engine.Poll();
+    worker.Poll();
     LibraryLock::Yield();
   }
 }
@@ -43,7 +43,7 @@ void HandOut(Communicator& node, UniqueFd& memory) {
   try {
     UniqueFd socket;
     ssize_t got = 0;
-    PollUntil(node.engine, [&] {
+    PollUntil(node.worker, [&] {
       if (node.rank == 0) return true;
       if (!socket) socket = Demand(platform::ConnectLocal(name), MPI_ERR_RMA_SHARED);
       return socket && ((got = platform::ReceiveDescriptor(socket.get(), &byte, 1, &memory)) >= 0 ||
@@ -56,12 +56,12 @@ void HandOut(Communicator& node, UniqueFd& memory) {
   }
   // It serves until all have finished, in whichever way.
   Schedule finished;
-  finished.Begin(node);
+  finished.Begin(CollectiveCall(node));
   collective::PlanBarrier(finished);
   finished.Number();
   finished.Start();
   UniqueFd caller;
-  PollUntil(node.engine, [&] {
+  PollUntil(node.worker, [&] {
     if (listener && !caller) {
       caller = platform::Accept(listener.get());
       if (!caller && errno == EMFILE) {

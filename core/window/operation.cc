@@ -37,11 +37,11 @@ void CompareAndSwap(const Operation& operation) {
 }  // namespace
 
 void Apply(const Operation& operation, Locks& locks) {
-  if (operation.verb == Verb::kPut) return Copy(operation.origin, operation.target);
-  if (operation.verb == Verb::kGet) return Copy(operation.target, operation.result);
+  if (operation.opcode == Opcode::kPut) return Copy(operation.origin, operation.target);
+  if (operation.opcode == Opcode::kGet) return Copy(operation.target, operation.result);
   const Accumulating atomically(locks);
-  if (operation.verb == Verb::kSwap) return CompareAndSwap(operation);
-  if (operation.verb == Verb::kFetch) Copy(operation.target, operation.result);
+  if (operation.opcode == Opcode::kSwap) return CompareAndSwap(operation);
+  if (operation.opcode == Opcode::kFetch) Copy(operation.target, operation.result);
   if (operation.op == MPI_REPLACE) return Copy(operation.origin, operation.target);
   if (operation.op != MPI_NO_OP) Combine(operation);
 }

@@ -10,7 +10,7 @@
 
 namespace ingot::rma {
 
-enum class Verb : uint8_t {
+enum class Opcode : uint8_t {
   kPut,
   kGet,
   kAccumulate,
@@ -21,18 +21,18 @@ enum class Verb : uint8_t {
   kUnlockShared,
   kUnlockExclusive,
   kFlush,
-  kExpose,
+  kRegister,
 };
 
-inline bool Sends(Verb verb, MPI_Op op) {
-  return verb != Verb::kGet && verb <= Verb::kSwap && op != MPI_NO_OP;
+inline bool Sends(Opcode opcode, MPI_Op op) {
+  return opcode != Opcode::kGet && opcode <= Opcode::kSwap && op != MPI_NO_OP;
 }
-inline bool Returns(Verb verb) {
-  return verb == Verb::kGet || verb == Verb::kFetch || verb == Verb::kSwap;
+inline bool Returns(Opcode opcode) {
+  return opcode == Opcode::kGet || opcode == Opcode::kFetch || opcode == Opcode::kSwap;
 }
 
 struct Operation {
-  Verb verb;
+  Opcode opcode;
   MPI_Op op = MPI_REPLACE;
   const Datatype* basic = nullptr;  // What an accumulate computes with.
   Buffer origin{};                  // For a swap, the new value and then the expected one.
@@ -50,9 +50,9 @@ void Apply(const Operation& operation, Locks& locks);
 
 // Asks a target to do something. It is followed by the description of a target datatype that is
 // not dense, and then by the origin's data; or, if they are too large, they come as messages of
-// their own. A target takes each origin's orders in turn.
-struct Order {
-  Verb verb;
+// their own. A target takes each origin's active messages in turn.
+struct ActiveMessage {
+  Opcode opcode;
   bool apart;
   uint16_t op;  // These two are handles.
   uint16_t basic;
@@ -64,16 +64,19 @@ struct Order {
 };
 
 inline constexpr int64_t kLargestInline = 1920;
-inline constexpr int64_t kLargestOrder = sizeof(Order) + kLargestInline;
+inline constexpr int64_t kLargestActiveMessage = sizeof(ActiveMessage) + kLargestInline;
 
-// The contexts of a window's communicator, and the tags of the first.
-inline constexpr Traffic kOrders = kPointToPoint;
+// The contexts of a window's communicator.
+inline ContextId ActiveMessagesOf(const Communicator& comm) {
+  return context::In(context::Space::kActiveMessages, comm.context);
+}
+inline constexpr Traffic kSignals = kPointToPoint;
 inline constexpr Traffic kPayloads = kSetUp;
 inline constexpr Traffic kReplies = kBetweenGroups;
-enum Signal : int { kOrderTag, kPosted, kCompleted };
+enum Signal : int { kPosted, kCompleted };
 
 // The reply to a lock, an unlock or a flush: the first failure since the last one, if any.
-struct Receipt {
+struct Ack {
   int32_t code;
   char message[252];
 };

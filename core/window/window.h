@@ -6,9 +6,9 @@
 
 #include "absl/container/node_hash_map.h"
 #include "core/base/annotations.h"
-#include "core/window/courier.h"
-#include "core/window/host.h"
 #include "core/window/node_memory.h"
+#include "core/window/origin.h"
+#include "core/window/target.h"
 
 namespace ingot {
 
@@ -20,6 +20,8 @@ class Window : public Object {
   struct Part {
     int64_t size;
     int64_t unit;
+    int64_t alignment = 1;  // Of memory that the window allocates, unless it is back to back.
+    int64_t padding = 0;    // From its segment's start to its base.
   };
 
   // Collective. `base` matters only for MPI_WIN_FLAVOR_CREATE, and `back_to_back` for _SHARED.
@@ -30,10 +32,11 @@ class Window : public Object {
   const Part& PartOf(int rank) const { return parts_[rank]; }
   // Null unless this process can load from and store to that rank's part.
   std::byte* MappedAt(int rank) const;
-  std::map<uintptr_t, int64_t>& attached() { return host_->attached; }
+  std::map<uintptr_t, int64_t>& attached() { return target_->attached; }
 
   // Starts an operation on a rank, within an epoch. `outcome` may be null.
-  void Access(int rank, rma::Operation operation, const std::shared_ptr<rma::Outcome>& outcome);
+  void Access(int rank, rma::Operation operation,
+              const std::shared_ptr<rma::LocalCompletion>& outcome);
 
   // epochs.cc. Assertions are MPI's.
   void Fence(int assertion);
@@ -61,28 +64,28 @@ class Window : public Object {
   Annotations annotations;
 
  private:
-  struct Target {
+  struct Remote {
     enum class Hold : uint8_t { kNone, kUnchecked, kAsked, kShared, kExclusive };
 
     rma::Locks* locks = nullptr;  // If it is a neighbour.
     std::byte* mapped = nullptr;
-    std::optional<rma::Courier> courier;
+    std::optional<rma::Origin> origin;
     Hold hold = Hold::kNone;
     bool started = false;  // It is in the group of MPI_Win_start.
   };
 
-  Target& TargetOf(int rank);
-  void Acquire(Target& target, bool exclusive);
-  void Settle(std::span<Target* const> targets, bool remotely, bool unlocking);
-  std::vector<Target*> KnownTargets();
+  Remote& RemoteOf(int rank);
+  void Acquire(Remote& target, bool exclusive);
+  void Synchronise(std::span<Remote* const> targets, bool remotely, bool unlocking);
+  std::vector<Remote*> KnownRemotes();
   std::vector<int> RanksOf(const Group& group) const;
   std::vector<Request> Expect(std::span<const int> ranks, rma::Signal signal);
 
   std::vector<Part> parts_;
   Ref<const Group> neighbours_;
   std::optional<rma::NodeMemory> memory_;
-  std::optional<rma::Host> host_;
-  absl::node_hash_map<int, Target> targets_;
+  std::optional<rma::Target> target_;
+  absl::node_hash_map<int, Remote> remotes_;
 
   bool fenced_ = false;
   int locks_held_ = 0;

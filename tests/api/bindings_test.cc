@@ -117,8 +117,8 @@ API_TEST(Bindings, Abi) {
   OK(MPI_Abi_get_fortran_booleans, sizeof yes, &n[1], &n[0], &n[2]);
   EqualInts(n, {0, 1, 1});
   FAILS(MPI_ERR_ARG, MPI_Abi_get_version, nullptr, nullptr);
-  REFUSES_NULL_RESULT(MPI_Abi_get_info, nullptr);
-  REFUSES_NULL_RESULT(MPI_Abi_get_fortran_info, nullptr);
+  FAILS(MPI_ERR_ARG, MPI_Abi_get_info, nullptr);
+  FAILS(MPI_ERR_ARG, MPI_Abi_get_fortran_info, nullptr);
   FAILS(MPI_ERR_ARG, MPI_Abi_get_fortran_booleans, sizeof yes, &yes, &no, nullptr);
 }
 

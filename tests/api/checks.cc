@@ -4,10 +4,6 @@
 #include <set>
 #include <string>
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-#endif
-
 namespace ingot::test {
 
 bool wide = false;
@@ -52,12 +48,6 @@ void Returned(const char* function, int code, int expected_class, Where where) {
   MPI_Error_string(code, text, &length);
   Report(where, "class " + std::to_string(actual_class) + " from " + function + ": " + text,
          std::to_string(expected_class));
-}
-
-void IgnoreLeaks([[maybe_unused]] bool ignore) {
-#ifdef __SANITIZE_ADDRESS__
-  ignore ? __lsan_disable() : __lsan_enable();
-#endif
 }
 
 bool HasSucceeded(const char* function) { return succeeded.contains(function); }

@@ -23,11 +23,6 @@
 #define FAILS_C(error, function, ...) \
   (wide ? FAILS(error, function##_c, __VA_ARGS__) : FAILS(error, function, __VA_ARGS__))
 
-// For a function whose only error is a null result argument. The library makes the result before it
-// checks the argument, and so leaks it.
-#define REFUSES_NULL_RESULT(...) \
-  (IgnoreLeaks(true), FAILS(MPI_ERR_ARG, __VA_ARGS__), IgnoreLeaks(false))
-
 // The value of a function that returns no error code.
 #define VALUE(function, ...) (Returned(#function, MPI_SUCCESS, MPI_SUCCESS), function(__VA_ARGS__))
 
@@ -55,7 +50,6 @@ struct Where {
 
 void RunInBothWidths(void (*test)());
 void Returned(const char* function, int code, int expected_class, Where where = Where::Here());
-void IgnoreLeaks(bool ignore);
 bool HasSucceeded(const char* function);
 bool HasFailed(const char* function);
 

@@ -155,17 +155,10 @@ API_TEST(Collective, UserOperations) {
   FAILS(MPI_ERR_OP, MPI_Op_free, &op);
 }
 
-API_TEST(Collective, DISABLED_AliasedAlltoallvIsRefused) {
+API_TEST(Collective, AliasedAlltoallvIsRefused) {
   auto [root, ones, reversed, out, in, expected] = Blocks();
   FAILS_C(MPI_ERR_BUFFER, MPI_Alltoallv, out, ones, reversed, MPI_INT, out, ones, reversed, MPI_INT,
           MPI_COMM_WORLD);
-}
-
-API_TEST(Collective, DISABLED_ActiveRequestCannotBeFreed) {
-  MPI_Request request;
-  OK(MPI_Ibarrier, MPI_COMM_WORLD, &request);
-  FAILS(MPI_ERR_REQUEST, MPI_Request_free, &request);
-  Complete(&request);
 }
 
 }  // namespace

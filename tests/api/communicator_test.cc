@@ -130,7 +130,7 @@ API_TEST(Communicator, Constructors) {
   MPI_Info_free(&info);
 }
 
-API_TEST(Communicator, DISABLED_InfoHasDefaultsAndNoUnknownHints) {
+API_TEST(Communicator, InfoHasDefaultsAndNoUnknownHints) {
   MPI_Info info = InfoWith("mpi_assert_nonsense", "true");
   MPI_Info used;
   MPI_Comm comm;

@@ -42,7 +42,7 @@ API_TEST(Environment, Inquiries) {
   FAILS(MPI_ERR_ARG, MPI_Get_version, nullptr, nullptr);
   FAILS(MPI_ERR_ARG, MPI_Get_library_version, nullptr, n);
   FAILS(MPI_ERR_ARG, MPI_Get_processor_name, nullptr, n);
-  REFUSES_NULL_RESULT(MPI_Get_hw_resource_info, nullptr);
+  FAILS(MPI_ERR_ARG, MPI_Get_hw_resource_info, nullptr);
   FAILS(MPI_ERR_ARG, MPI_Initialized, nullptr);
   FAILS(MPI_ERR_ARG, MPI_Finalized, nullptr);
   FAILS(MPI_ERR_ARG, MPI_Query_thread, nullptr);
@@ -112,7 +112,7 @@ API_TEST(Environment, ErrorHandlers) {
   MPI_File_close(&file);
 }
 
-API_TEST(Environment, DISABLED_MatchedReceiveUsesItsCommunicator) {
+API_TEST(Environment, MatchedReceiveUsesItsCommunicator) {
   MPI_Comm comm;
   MPI_Errhandler handler;
   MPI_Request send;
@@ -160,7 +160,7 @@ API_TEST(Environment, ErrorCodes) {
   FAILS(MPI_ERR_ARG, MPI_Remove_error_code, MPI_ERR_IO);
 }
 
-API_TEST(Environment, DISABLED_ErrorStringsAreChecked) {
+API_TEST(Environment, ErrorStringsAreChecked) {
   int code = 0;
   OK(MPI_Add_error_code, MPI_ERR_IO, &code);
   FAILS(MPI_ERR_ARG, MPI_Remove_error_string, code);
@@ -207,8 +207,8 @@ API_TEST(Environment, Info) {
   FAILS(MPI_ERR_INFO, MPI_Info_get_valuelen, MPI_INFO_NULL, "key", &length, &flag);
   FAILS(MPI_ERR_INFO, MPI_Info_get_nkeys, MPI_INFO_NULL, &length);
   FAILS(MPI_ERR_INFO, MPI_Info_dup, MPI_INFO_NULL, &copy);
-  REFUSES_NULL_RESULT(MPI_Info_create, nullptr);
-  REFUSES_NULL_RESULT(MPI_Info_create_env, 0, nullptr, nullptr);
+  FAILS(MPI_ERR_ARG, MPI_Info_create, nullptr);
+  FAILS(MPI_ERR_ARG, MPI_Info_create_env, 0, nullptr, nullptr);
 }
 
 API_TEST(Environment, Sessions) {

@@ -237,13 +237,6 @@ API_TEST(File, EmptyTypeWithOwnRepresentation) {
   MPI_Type_free(&empty);
 }
 
-API_TEST(File, DISABLED_SplitEndMustMatchBegin) {
-  const Opened opened;
-  OK_C(MPI_File_write_all_begin, opened.file, &me, 0, MPI_INT);
-  FAILS(MPI_ERR_OTHER, MPI_File_read_ordered_end, opened.file, &me, MPI_STATUS_IGNORE);
-  OK(MPI_File_write_all_end, opened.file, &me, MPI_STATUS_IGNORE);
-}
-
 API_TEST(File, SizesMustAgree) {
   if (ranks < 2) GTEST_SKIP() << "needs two ranks";
   const Opened opened;

@@ -46,7 +46,7 @@ API_TEST(PointToPoint, SendModes) {
   OK(MPI_Buffer_flush);
   OK(MPI_Buffer_iflush, &request);
   Complete(&request);
-  REFUSES_NULL_RESULT(MPI_Buffer_iflush, nullptr);
+  FAILS(MPI_ERR_ARG, MPI_Buffer_iflush, nullptr);
   void* address = nullptr;
   Number size;
   FAILS_C(MPI_ERR_ARG, MPI_Buffer_detach, nullptr, size);

@@ -157,7 +157,7 @@ API_TEST(Tool, NoEvents) {
   OK(MPI_T_finalize);
 }
 
-API_TEST(Tool, DISABLED_ItsErrorsAreClasses) {
+API_TEST(Tool, ItsErrorsAreClasses) {
   char text[MPI_MAX_ERROR_STRING];
   int value = 0;
   OK(MPI_Error_class, MPI_T_ERR_INVALID_INDEX, &value);

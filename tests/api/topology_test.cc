@@ -89,7 +89,7 @@ API_TEST(Topology, Graph) {
   MPI_Comm_free(&graph);
 }
 
-API_TEST(Topology, DISABLED_GraphMapRefusesTooManyNodes) {
+API_TEST(Topology, GraphMapRefusesTooManyNodes) {
   const int index[kMostRanks + 1] = {};
   int rank = 0;
   FAILS(MPI_ERR_ARG, MPI_Graph_map, MPI_COMM_WORLD, ranks + 1, index, index, &rank);
@@ -121,7 +121,7 @@ API_TEST(Topology, DistributedGraph) {
         &a[3]);
 }
 
-API_TEST(Topology, DISABLED_NegativeWeightIsRefused) {
+API_TEST(Topology, NegativeWeightIsRefused) {
   const int weight = -1;
   MPI_Comm graph;
   FAILS(MPI_ERR_ARG, MPI_Dist_graph_create_adjacent, MPI_COMM_WORLD, 1, &previous, &weight, 1,

@@ -1,43 +1,31 @@
-load("//platform/bazel:cc.bzl", "library", "test_binary")
+load("//platform/bazel:cc.bzl", "GOOGLETEST", "library", "unit_test")
 
-# The engine's own sources, composed with other transports.
+# A worker's own sources, composed with other transports.
 library(
-    name = "engine",
+    name = "cluster",
     testonly = True,
-    srcs = ["//core/engine:sources"],
+    srcs = ["//core/pt2pt:sources"],
     hdrs = [
+        "cluster.h",
         "faulty.h",
         "world.h",
-        "//core/engine:headers",
+        "//core/pt2pt:headers",
         "//transports:selected.h",
     ],
     copts = ["-O1"],
     defines = ["INGOT_WITH_FAULTS"],
     deps = [
-        "//accel",
-        "//core/bootstrap",
-        "//core/engine:matcher",
-        "//core/engine:probe_report",
+        GOOGLETEST,
+        "//core/base:build_info",
+        "//core/pt2pt",
         "//transports/self",
     ],
 )
 
-test_binary(
-    name = "simulation",
-    srcs = ["simulation.cc"],
-    deps = [":engine"],
-)
-
-sh_test(
-    name = "seeds_test",
-    srcs = ["seeds.sh"],
-    args = [
-        "$(rootpath //:ingot)",
-        "$(rootpath :simulation)",
-    ],
-    data = [
-        ":simulation",
-        "//:ingot",
-    ],
-    tags = ["exclusive"],
-)
+[unit_test(
+    name = name,
+    deps = [":cluster"],
+) for name in [
+    "seeds_test",
+    "worker_test",
+]]

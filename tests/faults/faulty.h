@@ -2,9 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <list>
 
-#include "platform/memory.h"
 #include "tests/faults/world.h"
 #include "transports/transport.h"
 
@@ -44,8 +44,7 @@ class FaultyTransport : public WithoutRails {
 
   template <class Deliver>
   bool Poll(Deliver&& deliver) {
-    if (world == nullptr) return false;
-    if (kBreaks) world->PassTurn(host_->job.rank);
+    if (kBreaks) ++world->now;
     for (Link& link : links_) {
       Channel& in = From(link.peer);
       if (closed_[link.peer]) continue;
@@ -66,17 +65,17 @@ class FaultyTransport : public WithoutRails {
       if (world->Below(8) == 0) in.credited = in.delivered;
     }
     reads_.remove_if([this](PendingRead& read) { return !IsBroken(read.peer) && Advance(read); });
-    return true;  // So that the engine never idles, which would bring in the clock.
+    return false;
   }
-  static bool Tend() { return false; }
+  static bool Progress() { return false; }
   static void Arm(Wakeups&) {}
   static void Disarm() {}
   static bool Drained(Link*) { return true; }
 
-  static Exposure Expose(Link*, std::byte* data, size_t) {
+  static MemoryHandle RegisterMemory(Link*, std::byte* data, size_t) {
     return {{.address = reinterpret_cast<uintptr_t>(data)}, world->Below(8) != 0 ? data : nullptr};
   }
-  static void Conceal(const Exposure&) {}
+  static void DeregisterMemory(const MemoryHandle&) {}
   void Read(Link* link, const Transfer& transfer) {
     closed_[link->peer] ? Write(link, transfer) : reads_.push_back({link->peer, transfer});
   }
@@ -84,17 +83,17 @@ class FaultyTransport : public WithoutRails {
     host_->finished.push_back({transfer.cookie, false});
   }
 
-  Remains Surrender(int peer)
+  Unacknowledged Detach(int peer)
     requires kBreaks
   {
     Close(peer);
     const Channel& out = To(peer);
-    Remains remains{From(peer).delivered, out.credited};
+    Unacknowledged remains{From(peer).delivered, out.credited};
     for (uint32_t i = out.credited; i != out.sent; ++i, ++world->resent) {
       const Channel::Slot& slot = out.slots[i % Channel::kSlots];
       remains.records.emplace_back(reinterpret_cast<const char*>(slot.data), slot.bytes);
     }
-    ++world->surrenders;
+    ++world->failovers;
     return remains;
   }
 
@@ -124,12 +123,13 @@ class FaultyTransport : public WithoutRails {
   bool Advance(PendingRead& read) {
     const Transfer& transfer = read.transfer;
     const uint64_t bytes = std::min(transfer.bytes - read.done, world->Below(3000));
-    const bool moved = platform::ReadProcess(
-        world->processes[read.peer], transfer.remote.address + transfer.remote_offset + read.done,
-        transfer.local + read.done, bytes);
+    std::memcpy(
+        transfer.local + read.done,
+        reinterpret_cast<std::byte*>(transfer.remote.address + transfer.remote_offset + read.done),
+        bytes);
     read.done += bytes;
-    if (moved && read.done < transfer.bytes) return false;
-    host_->finished.push_back({transfer.cookie, moved});
+    if (read.done < transfer.bytes) return false;
+    host_->finished.push_back({transfer.cookie, true});
     return true;
   }
 

@@ -1,10 +1,8 @@
-// What the ranks of a simulation share. Only the rank whose turn it is runs, and one seeded
-// generator makes every choice, so a seed always gives the same run.
+// What the ranks of a simulation share. They are all in one process, and one seeded generator makes
+// every choice, so a seed always gives the same run.
 #pragma once
 
-#include <sched.h>
-
-#include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 namespace ingot::test {
@@ -21,13 +19,12 @@ struct Channel {
     alignas(8) std::byte data[kLargest];
   };
 
-  uint32_t sent, delivered, credited;
-  uint64_t stalled_until;
-  uint64_t breaks_at;  // From then on nothing arrives.
-  Slot slots[kSlots];
+  uint32_t sent = 0, delivered = 0, credited = 0;
+  uint64_t stalled_until = 0;
+  uint64_t breaks_at = UINT64_MAX;  // From then on nothing arrives.
+  Slot slots[kSlots] = {};
 };
 
-// Zeroed memory is one at its start.
 struct World {
   uint64_t Below(uint64_t bound) {
     uint64_t mixed = state += 0x9e3779b97f4a7c15;
@@ -35,22 +32,13 @@ struct World {
     return (mixed ^ mixed >> 32) % bound;
   }
   void Note(uint64_t event) { history = (history ^ event ^ now << 20) * 0x100000001b3; }
-
-  void AwaitTurn(int rank) const {
-    while (turn.load(std::memory_order_acquire) != rank) sched_yield();
-  }
-  void PassTurn(int rank) {
-    ++now;
-    if (finished == kRanks || Below(4) != 0) return;
-    turn.store(static_cast<int>(Below(kRanks)), std::memory_order_release);
-    AwaitTurn(rank);
+  // Of the first transport, in both directions.
+  void BreakAt(int a, int b, uint64_t time) {
+    channels[1][a][b].breaks_at = channels[1][b][a].breaks_at = time;
   }
 
-  std::atomic<int> turn;
-  uint64_t state, now, history;
-  int finished, surrenders, resent;
-  int processes[kRanks];
-  bool gone[kRanks];
+  uint64_t state = 0, now = 0, history = 0;
+  int failovers = 0, resent = 0;
   Channel channels[2][kRanks][kRanks];  // By transport, sender and receiver.
 };
 

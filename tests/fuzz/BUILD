@@ -24,5 +24,5 @@ unit_test(
         "records_test.cc",
     ],
     tags = ["sanitize"],
-    deps = ["//core/engine"],
+    deps = ["//core/pt2pt:linked"],
 )

@@ -1,4 +1,4 @@
-// Plays damaged conversations to a real engine, each in a process of its own. The engine must
+// Plays damaged conversations to a real worker, each in a process of its own. The worker must
 // carry on or end the job with its message, and never touch memory outside a receive's buffer.
 #include <sys/wait.h>
 #include <unistd.h>
@@ -7,7 +7,9 @@
 
 #include <gtest/gtest.h>
 
-#include "core/engine/engine.h"
+#include "core/base/text.h"
+#include "core/pt2pt/router.h"
+#include "core/pt2pt/worker.h"
 #include "tests/fuzz/mutator.h"
 
 namespace ingot::test {
@@ -23,39 +25,72 @@ std::string RecordOf(const Header& header, size_t payload = 0) {
          std::string(payload, 'x');
 }
 
-// The engine's first rendezvous, number 1, is its own send.
+// The worker's first rendezvous, number 1, is its own send.
 std::vector<std::string> Conversation() {
   return {RecordOf(EagerRecord{Kind::kEager, 100, {0, 0, 1}}, 30),
-          RecordOf(MoreRecord{Kind::kMore}, 70),
+          RecordOf(FragmentRecord{Kind::kFragment}, 70),
           RecordOf(EagerRecord{Kind::kEager, 20, {0, 0, 3}}, 20),
-          RecordOf(OfferRecord{Kind::kOffer, 0, 0, 0, 0, {0, 0, 2}, 50, 1}),
+          RecordOf(RtsRecord{.kind = Kind::kRts, .envelope = {0, 0, 2}, .total = 50, .send_id = 7}),
           RecordOf(DataRecord{Kind::kData, 0, 2, 10}, 30),
-          RecordOf(ControlRecord{.kind = Kind::kWritten, .receive_id = 2, .bytes = 10}),
+          RecordOf(ControlRecord{.kind = Kind::kPutFin, .receive_id = 2, .bytes = 10}),
           RecordOf(ControlRecord{
-              .kind = Kind::kClear, .send_id = 1, .receive_id = 2, .offset = 8, .bytes = 8}),
-          RecordOf(ControlRecord{.kind = Kind::kSettled, .send_id = 1, .bytes = 4}),
+              .kind = Kind::kCts, .send_id = 1, .receive_id = 2, .offset = 8, .bytes = 8}),
+          RecordOf(ControlRecord{.kind = Kind::kFin, .send_id = 1, .bytes = 4}),
           RecordOf(ControlRecord{.kind = Kind::kCancel, .send_id = 5}),
-          RecordOf(ControlRecord{.kind = Kind::kGrant})};
+          RecordOf(ControlRecord{.kind = Kind::kCredit}),
+          RecordOf(ControlRecord{.kind = Kind::kAbort, .send_id = 5}),
+          RecordOf(ControlRecord{.kind = Kind::kHolding}),
+          RecordOf(ControlRecord{.kind = Kind::kPull})};
 }
 
 [[noreturn]] void Play(const std::vector<std::string>& records) {
-  const std::shared_ptr<Engine> engine = Engine::Acquire();
+  struct Ending final : Supervisor {
+    void Abort(int exit_code, absl::string_view message) override {
+      if (conversation_is_over()) return finish();
+      Say(message);
+      _exit(exit_code);
+    }
+    void Warn(const std::string&, const std::string&) override {}
+    void OnUnreachable(int, const std::string&) override {}
+
+    std::function<bool()> conversation_is_over;
+    std::function<void()> finish;
+  } ending;
+  DefinePredefinedTypes();
+  const Job job = LoneJob(*Settings::FromEnvironment());
+  PeerTable table(job, nullptr, nullptr);
+  Router router(job, table, ending);
+  router.Open(job.settings.transports);
+  const auto worker = std::make_unique<Worker>(job, router, table, ending);
   std::vector<std::byte> memory(5 * kRoom);
   std::vector<std::byte> source(kRoom);
   Request send{
       .buffer = Buffer::OfBytes(source.data(), kRoom), .envelope = {0, 0, 9}, .synchronous = true};
   Request first{.buffer = Buffer::OfBytes(&memory[kRoom], kRoom), .envelope = {0, 0, 1}};
   Request second{.buffer = Buffer::OfBytes(&memory[3 * kRoom], kRoom), .envelope = {0, 0, 2}};
-  engine->Send(0, &send);
-  engine->Poll();
-  engine->Receive(&first);
-  engine->Receive(&second);
-  for (const std::string& record : records) engine->Deliver(0, std::as_bytes(std::span(record)));
-  for (const int64_t gap : {0, 2, 4}) {
-    if (std::count(&memory[gap * kRoom], &memory[gap * kRoom] + kRoom, std::byte{0}) != kRoom)
-      _exit(kScribbled);
-  }
-  _exit(0);
+  worker->Send(0, &send);
+  worker->Poll();
+  worker->Receive(&first);
+  worker->Receive(&second);
+  // The worker's answers come back to it after these, and it may well refuse them.
+  ending.conversation_is_over = [&] { return worker->records_received() > 1 + records.size(); };
+  ending.finish = [&] {
+    for (const int64_t gap : {0, 2, 4}) {
+      if (std::count(&memory[gap * kRoom], &memory[gap * kRoom] + kRoom, std::byte{0}) != kRoom)
+        _exit(kScribbled);
+    }
+    _exit(0);
+  };
+  router.With(kSelfRoute, [&](auto& transport) {
+    Link* link = transport.Connect(0);
+    for (const std::string& record : records) {
+      record.copy(reinterpret_cast<char*>(transport.Reserve(link, record.size())), record.size());
+      transport.Publish(link, record.size());
+    }
+  });
+  worker->Progress();
+  ending.finish();
+  std::abort();
 }
 
 // The exit status, or the negated signal.

@@ -31,7 +31,7 @@ test_binary(
 # Verbs runs the same tests in guests: see //tests/system.
 [suite_test(
     name = transport + "_test",
-    only = "Transport*:Threads.*",
+    only = "Transport*:*Threads.*",
     ranks = 3,
     settings = ["INGOT_TRANSPORTS=" + transport],
     tags = ["sanitize"],
@@ -76,7 +76,7 @@ suite_test(
 
 [suite_test(
     name = "interface_%d_test" % ranks,
-    only = "-Transport*:Threads.*:Huge.*:Memory.*",
+    only = "-Transport*:*Threads.*:Huge.*:Memory.*",
     ranks = ranks,
     tags = ["sanitize"] if ranks == 4 else [],
 ) for ranks in [

@@ -23,7 +23,7 @@ library(
     deps = [
         ":results",
         "//accel",
-        "//core/engine",
+        "//core/runtime",
         "//core/mpi",
         "//tools/run",
     ],

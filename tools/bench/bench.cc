@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "accel/selected.h"
 #include "core/base/text.h"
-#include "core/engine/network.h"
+#include "core/runtime/components.h"
 #include "tools/bench/device.h"
 #include "tools/bench/measure.h"
 #include "tools/run/run.h"

@@ -12,7 +12,9 @@ library(
     hdrs = ["probe.h"],
     visibility = ["//tools:__pkg__"],
     deps = [
-        "//core/engine",
+        "//core/bootstrap",
+        "//core/diagnostics:probe_report",
+        "//core/runtime",
         "//tools/run",
     ],
 )

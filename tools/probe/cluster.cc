@@ -9,9 +9,9 @@
 #include "absl/strings/str_split.h"
 #include "core/base/bytes.h"
 #include "core/base/text.h"
-#include "core/bootstrap/bootstrap.h"
-#include "core/engine/network.h"
-#include "core/engine/probe_report.h"
+#include "core/bootstrap/process_manager.h"
+#include "core/diagnostics/probe_report.h"
+#include "core/runtime/components.h"
 #include "tools/probe/suggest.h"
 
 namespace ingot::probe {
@@ -71,14 +71,14 @@ std::string HostsJson(const std::vector<Fields>& nodes) {
                       absl::StrJoin(nodes, ",\n", append), "]}\n");
 }
 
-int PrintAll(Bootstrap& bootstrap, bool json, bool suggest) {
+int PrintAll(ProcessManager& manager, bool json, bool suggest) {
   Hardware hardware;
   std::vector<Fields> nodes;
   std::set<std::string> seen;
-  for (int rank = 0; rank < bootstrap.job().size; ++rank) {
-    Fields node = Split(bootstrap.CardOf(rank).value_or(""));
+  for (int rank = 0; rank < manager.job().size; ++rank) {
+    Fields node = Split(manager.AddressOf(rank).value_or(""));
     if (node.size() != kFields)
-      bootstrap.Abort(1, absl::StrCat("rank ", rank, " runs another version of Ingot"));
+      manager.Abort(1, absl::StrCat("rank ", rank, " runs another version of Ingot"));
     hardware.merge(Hardware(absl::StrSplit(node[kHardware], ',', absl::SkipEmpty())));
     if (seen.insert(node[kHost] + node[kFindings]).second) nodes.push_back(std::move(node));
   }
@@ -109,22 +109,19 @@ std::vector<std::string> Unmet(const std::vector<Component>& components,
 }
 
 int ProbeAsRank(bool json, bool suggest, const std::vector<std::string>& required) {
-  Bootstrap bootstrap;
-  absl::Status status = bootstrap.Join();
-  if (status.ok()) {
-    const std::vector<Component> components = ProbeNode(bootstrap.job().settings);
-    status = bootstrap.Exchange(
-        JoinFields({bootstrap.job().host, json ? BuildJson() : DescribeBuild(),
-                    json ? ComponentsJson(components) : FoldableRows(components),
-                    JoinFields(Unmet(components, required)), absl::StrJoin(FindHardware(), ",")}));
-  }
-  if (!status.ok()) bootstrap.Abort(1, status.message());
-  const int exit_code = bootstrap.job().rank == 0 ? PrintAll(bootstrap, json, suggest) : 0;
+  const std::unique_ptr<ProcessManager> manager = ProcessManager::Connect();
+  const std::vector<Component> components = ProbeNode(manager->job().settings);
+  const absl::Status status = manager->Publish(
+      JoinFields({manager->job().host, json ? BuildJson() : DescribeBuild(),
+                  json ? ComponentsJson(components) : FoldableRows(components),
+                  JoinFields(Unmet(components, required)), absl::StrJoin(FindHardware(), ",")}));
+  if (!status.ok()) manager->Abort(1, status.message());
+  const int exit_code = manager->job().rank == 0 ? PrintAll(*manager, json, suggest) : 0;
   // A launcher may drop a node's part of the store once its ranks have gone.
-  if (PmiClient* launcher = bootstrap.launcher()) {
-    if (launcher->EnterBarrier().ok()) launcher->BarrierIsOver(true).IgnoreError();
-    launcher->Ask("finalize").IgnoreError();
-  }
+  if (manager->AwaitBarrier().ok() &&
+      manager->EnterBarrier(ProcessManager::Barrier::kFinalize).ok())
+    manager->AwaitBarrier().IgnoreError();
+  manager->Finalize();
   return exit_code;
 }
 

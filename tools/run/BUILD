@@ -60,7 +60,7 @@ library(
         ":plan",
         ":pmi_server",
         "//core/bootstrap:launch_environment",
-        "//core/engine:probe_report",
+        "//core/diagnostics:probe_report",
     ],
 )
 

@@ -68,7 +68,7 @@ std::optional<Failure> PmiServer::Serve(int index, const PmiLine& line) {
 
     answer =
         absl::StrCat("response_to_init pmi_version=1 pmi_subversion=1 rc=0 launcher=ingot crowded=",
-                     from.crowded ? 1 : 0, " secret=", secret_);
+                     from.crowded ? 1 : 0, " secret=", secret_, " joins=", from.joins++);
   } else if (command == "get_maxes") {
     answer = absl::StrCat("maxes rc=0 kvsname_max=256 keylen_max=64 vallen_max=", kLongestValue);
   } else if (command == "get_appnum") {

@@ -34,6 +34,8 @@ class PmiServer {
     int program = 0;
     bool crowded = false;
 
+    int joins =
+        0;  // A rank may run several programs in turn, or open a session after MPI_Finalize.
     bool initialized = false;
     bool takes_notices = false;
     bool finalized = false;

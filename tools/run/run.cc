@@ -5,7 +5,7 @@
 
 #include "core/base/settings.h"
 #include "core/base/text.h"
-#include "core/engine/probe_report.h"
+#include "core/diagnostics/probe_report.h"
 #include "platform/host.h"
 
 namespace ingot::run {

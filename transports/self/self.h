@@ -1,4 +1,4 @@
-// A rank's link to itself, so that the engine needs no special case. It is always linked.
+// A rank's link to itself, so that the worker needs no special case. It is always linked.
 #pragma once
 
 #include <cstring>
@@ -51,15 +51,15 @@ class SelfTransport : public WithoutRails {
     writer_.Credit(reader_.TakeCredit());
     return true;
   }
-  static bool Tend() { return false; }
+  static bool Progress() { return false; }
   static void Arm(Wakeups&) {}
   static void Disarm() {}
   static bool Drained(Link*) { return true; }
 
-  static Exposure Expose(Link*, std::byte* data, size_t) {
+  static MemoryHandle RegisterMemory(Link*, std::byte* data, size_t) {
     return {{.address = reinterpret_cast<uintptr_t>(data)}, data};
   }
-  static void Conceal(const Exposure&) {}
+  static void DeregisterMemory(const MemoryHandle&) {}
   void Read(Link*, const Transfer& transfer) {
     std::memmove(
         transfer.local,

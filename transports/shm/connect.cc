@@ -49,11 +49,12 @@ Component ShmTransport::Open(TransportHost& host) {
   host_ = &host;
   const Job& job = host.job;
   shape_ = ring::Shape(RingBytes(job), false);
-  // Crowded ranks sleep so often that a fence per message is the cheaper side of the bargain.
+  // Oversubscribed ranks sleep so often that a fence per message is the cheaper side of the
+  // bargain.
   address_ = {.host_id = job.host_id,
               .socket = Load<uint64_t>(RandomSecret().data()),
               .user = geteuid(),
-              .remote_fence = !job.crowded && platform::EnableRemoteFence()};
+              .remote_fence = !job.oversubscribed && platform::EnableRemoteFence()};
 
   auto listener = platform::ListenLocal(SocketName(address_.socket));
   absl::Status status = listener.status();
@@ -158,7 +159,7 @@ void ShmTransport::LearnProcess(ShmLink& link, pid_t process) const {
   if (host_->job.settings.shm_direct_copy) link.process = process;
 }
 
-bool ShmTransport::TendSockets() {
+bool ShmTransport::ProgressSockets() {
   bool happened = false;
   for (void* token : poller_.Ready()) {
     happened = true;

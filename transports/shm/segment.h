@@ -18,6 +18,8 @@ struct Segment {
   alignas(2 * ring::kLine) std::atomic<uint32_t> receiver_sleeps;
   alignas(2 * ring::kLine) std::atomic<uint32_t> sender_sleeps;
   alignas(2 * ring::kLine) std::atomic<ring::Position> credit;
+  // The id of the share of a large message that the writer of this ring offers its reader, or 0.
+  alignas(2 * ring::kLine) std::atomic<uint64_t> share;
 };
 
 // Sent with the segment's descriptor. The sender makes the segment, so it can write at once,

@@ -19,12 +19,12 @@ std::byte* ShmTransport::ReserveWithCredit(ShmLink& link, size_t bytes) {
 
 void ShmTransport::Wake(Lane& lane, std::atomic<uint32_t>& sleeps) {
   sleeps.store(0, std::memory_order_relaxed);
-  // If this fails, a wake-up is already waiting, or the peer has gone and Tend will say so.
+  // If this fails, a wake-up is already waiting, or the peer has gone and Progress will say so.
   send(lane.socket.get(), "", 1, MSG_NOSIGNAL);
 }
 
-bool ShmTransport::Tend() {
-  const bool connected = TendSockets();
+bool ShmTransport::Progress() {
+  const bool connected = ProgressSockets();
   return incoming_.Review() || connected;
 }
 

@@ -119,21 +119,28 @@ class ShmTransport : public WithoutRails {
   static void ExpectReply(Link* link) {
     if (HasLine(link)) platform::PrefetchToWrite(ReserveLine(link));
   }
-  bool Tend();
+  bool Progress();
   void Arm(Wakeups& wakeups);
   void Disarm();
   static bool Drained(Link*) { return true; }
 
-  static Exposure Expose(Link* link, std::byte* data, size_t) {
+  static MemoryHandle RegisterMemory(Link* link, std::byte* data, size_t) {
     return {{.address = reinterpret_cast<uintptr_t>(data)},
             Own(link).process != 0 ? data : nullptr};
   }
-  static Exposure ExposeWindow(Link* link, std::byte* data, size_t bytes) {
-    return Expose(link, data, bytes);
+  static MemoryHandle RegisterWindow(Link* link, std::byte* data, size_t bytes) {
+    return RegisterMemory(link, data, bytes);
   }
-  static void Conceal(const Exposure&) {}
+  static void DeregisterMemory(const MemoryHandle&) {}
   void Read(Link* link, const Transfer& transfer);
   void Write(Link* link, const Transfer& transfer);
+  // The record that announces a share orders this store before the peer's claim.
+  static void OfferShare(Link* link, uint64_t id) {
+    if (Own(link).out != nullptr)
+      Own(link).out->segment->share.store(id, std::memory_order_relaxed);
+  }
+  static bool RetractShare(Link* link, uint64_t id) { return TakeShare(Own(link).out, id); }
+  static bool ClaimShare(Link* link, uint64_t id) { return TakeShare(Own(link).in, id); }
 
  private:
   // Keeps one busy sender from starving the others.
@@ -143,6 +150,11 @@ class ShmTransport : public WithoutRails {
   static constexpr uint32_t kMostLinesTaken = 132;
 
   static ShmLink& Own(Link* link) { return *static_cast<ShmLink*>(link); }
+
+  static bool TakeShare(Lane* lane, uint64_t id) {
+    return lane != nullptr &&
+           lane->segment->share.compare_exchange_strong(id, 0, std::memory_order_relaxed);
+  }
 
   static void WakeIfAsleep(Lane& lane, std::atomic<uint32_t>& sleeps) {
     // Orders the record or credit before the look at the flag; pairs with the fence in Arm.
@@ -192,7 +204,7 @@ class ShmTransport : public WithoutRails {
   ShmLink& LinkTo(int peer);
   absl::Status CreateSegment(ShmLink& link);
   absl::StatusOr<bool> TryToOffer(ShmLink& link);
-  bool TendSockets();
+  bool ProgressSockets();
   void AcceptAll();
   bool ReceiveOffer(Lane& lane);
   void ReceiveWakeups(Lane& lane);

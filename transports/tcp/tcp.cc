@@ -62,12 +62,12 @@ Link* TcpTransport::Connect(int peer) {
   entry->second.peer = peer;
   if (is_new) {
     connector_.Dial(peer, TcpAddress::Parse(host_->address_of(peer, kName)).value_or(TcpAddress()));
-    Tend();
+    Progress();
   }
   return &entry->second;
 }
 
-bool TcpTransport::Tend() {
+bool TcpTransport::Progress() {
   std::vector<Connector::Connection> made = connector_.Advance();
   for (auto& [peer, socket] : made) {
     TcpLink& link = links_[peer];
@@ -139,7 +139,7 @@ void TcpTransport::Send(TcpLink& link, bool hold) {
 
 bool TcpTransport::PollSockets(Deliverer deliver) {
   EndBursts();
-  bool happened = connector_.busy() && Tend();
+  bool happened = connector_.busy() && Progress();
   if (links_.size() <= kFewLinks) {
     for (auto& [peer, link] : links_) happened |= Serve(link, deliver);
   } else {
@@ -176,7 +176,7 @@ void TcpTransport::Arm(Wakeups& wakeups) {
   poller_.AppendTo(wakeups.descriptors);
 }
 
-Exposure TcpTransport::Expose(Link* link, std::byte* data, size_t bytes) {
+MemoryHandle TcpTransport::RegisterMemory(Link* link, std::byte* data, size_t bytes) {
   exposed_[next_region_] = {link->peer, {data, bytes}};
   return {{.address = next_region_++}, data};
 }

@@ -44,13 +44,13 @@ class TcpTransport : public WithoutRails {
   bool Poll(Deliver&& deliver) {
     return !links_.empty() && PollSockets(deliver);
   }
-  bool Tend();
+  bool Progress();
   void Arm(Wakeups& wakeups);
   static void Disarm() {}
   static bool Drained(Link* link) { return Own(link).outgoing.empty() && !Own(link).held; }
 
-  Exposure Expose(Link* link, std::byte* data, size_t bytes);
-  void Conceal(const Exposure& exposure) { exposed_.erase(exposure.region.address); }
+  MemoryHandle RegisterMemory(Link* link, std::byte* data, size_t bytes);
+  void DeregisterMemory(const MemoryHandle& memory) { exposed_.erase(memory.region.address); }
   void Read(Link*, const Transfer& transfer) {
     host_->finished.push_back({transfer.cookie, false});
   }

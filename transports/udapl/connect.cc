@@ -68,7 +68,7 @@ Link* UdaplTransport::Connect(int peer) {
   return &link;
 }
 
-// From now on, Tend dials whenever the lane has no connection and none on its way.
+// From now on, Progress dials whenever the lane has no connection and none on its way.
 void UdaplTransport::Want(Lane& lane) {
   if (lane.started != Clock::time_point()) return;
   lane.started = Clock::now();
@@ -191,7 +191,7 @@ void UdaplTransport::Follow(const DAT_EVENT& event) {
   Resume(*lane.link);
 }
 
-bool UdaplTransport::Tend() {
+bool UdaplTransport::Progress() {
   bool happened = false;
   for (const Adapter& adapter : adapters_) {
     DAT_EVENT event;

@@ -107,18 +107,18 @@ std::optional<Registration> UdaplTransport::Register(UdaplLink& link, std::byte*
   return registration;
 }
 
-Exposure UdaplTransport::Expose(Link* link, std::byte* data, size_t bytes) {
+MemoryHandle UdaplTransport::RegisterMemory(Link* link, std::byte* data, size_t bytes) {
   auto registration = Register(Own(link), data, bytes, Adapter::Use::kSource);
   if (!registration) return {};
   auto kept = std::make_unique<Registration>(*std::move(registration));
-  Exposure exposure{{.address = reinterpret_cast<uintptr_t>(data)}, kept.get()};
-  std::ranges::transform(kept->regions, exposure.region.keys.begin(), &MemoryRegion::remote_key);
-  exposed_[exposure.handle] = std::move(kept);
-  return exposure;
+  MemoryHandle memory{{.address = reinterpret_cast<uintptr_t>(data)}, kept.get()};
+  std::ranges::transform(kept->regions, memory.region.keys.begin(), &MemoryRegion::remote_key);
+  exposed_[memory.handle] = std::move(kept);
+  return memory;
 }
 
-void UdaplTransport::Conceal(const Exposure& exposure) {
-  may_pin_ += exposed_.extract(exposure.handle).mapped()->pinned;
+void UdaplTransport::DeregisterMemory(const MemoryHandle& memory) {
+  may_pin_ += exposed_.extract(memory.handle).mapped()->pinned;
 }
 
 void UdaplTransport::Read(Link* link, const Transfer& transfer) {

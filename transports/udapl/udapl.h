@@ -36,13 +36,13 @@ class UdaplTransport {
   bool Poll(Deliver&& deliver) {
     return !links_.empty() && PollAdapters(deliver);
   }
-  bool Tend();
+  bool Progress();
   void Arm(Wakeups& wakeups) const;
   static void Disarm() {}
   static bool Drained(Link*) { return true; }
 
-  Exposure Expose(Link* link, std::byte* data, size_t bytes);
-  void Conceal(const Exposure& exposure);
+  MemoryHandle RegisterMemory(Link* link, std::byte* data, size_t bytes);
+  void DeregisterMemory(const MemoryHandle& memory);
   void Read(Link* link, const Transfer& transfer);
   void Write(Link*, const Transfer& transfer) {
     host_->finished.push_back({transfer.cookie, false});

@@ -6,23 +6,24 @@
 namespace ingot::verbs {
 namespace {
 
-Exposure ExposureOf(const std::byte* data, Registration* registration,
-                    const std::vector<Rail*>& rails) {
+MemoryHandle ExposureOf(const std::byte* data, Registration* registration,
+                        const std::vector<Rail*>& rails) {
   if (registration == nullptr) return {};
-  Exposure exposure{{.address = reinterpret_cast<uintptr_t>(data)}, registration};
+  MemoryHandle memory{{.address = reinterpret_cast<uintptr_t>(data)}, registration};
   for (size_t i = 0; i < rails.size(); ++i)
-    exposure.region.keys[i] = registration->On(*rails[i])->rkey;
-  return exposure;
+    memory.region.keys[i] = registration->On(*rails[i])->rkey;
+  return memory;
 }
 
 }  // namespace
 
-Exposure VerbsTransport::Expose(Link* link, std::byte* data, size_t bytes) {
+MemoryHandle VerbsTransport::RegisterMemory(Link* link, std::byte* data, size_t bytes) {
   return ExposureOf(data, cache_.Acquire(data, bytes, Use::kSource, Own(link).rails),
                     Own(link).rails);
 }
 
-Exposure VerbsTransport::ExposeDevice(Link* link, std::byte* data, const DeviceMemory& memory) {
+MemoryHandle VerbsTransport::RegisterDevice(Link* link, std::byte* data,
+                                            const DeviceMemory& memory) {
   return ExposureOf(data, device_registrations_.Acquire(memory, Own(link).rails), Own(link).rails);
 }
 
@@ -31,7 +32,7 @@ void VerbsTransport::Read(Link* link, const Transfer& transfer) {
                 cache_.Acquire(transfer.local, transfer.bytes, Use::kTarget, Own(link).rails));
 }
 
-Exposure VerbsTransport::ExposeWindow(Link* link, std::byte* data, size_t bytes) {
+MemoryHandle VerbsTransport::RegisterWindow(Link* link, std::byte* data, size_t bytes) {
   return ExposureOf(data, cache_.Acquire(data, bytes, Use::kWindow, Own(link).rails),
                     Own(link).rails);
 }

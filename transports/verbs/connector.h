@@ -1,4 +1,5 @@
-// The two ways of connecting a lane. Both are driven from the transport's Tend, and never block.
+// The two ways of connecting a lane. Both are driven from the transport's Progress, and never
+// block.
 #pragma once
 
 #include <list>

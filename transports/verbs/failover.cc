@@ -24,7 +24,7 @@ bool PortIsUp(const Rail& rail) {
 
 }  // namespace
 
-// The rest waits for Tend, as this may be called in the middle of anything.
+// The rest waits for Progress, as this may be called in the middle of anything.
 void VerbsTransport::Fail(Lane& lane, absl::Status cause) {
   if (std::exchange(lane.state, Lane::State::kAbandoned) == Lane::State::kAbandoned) return;
   lane.fault = std::string(cause.message());
@@ -99,7 +99,7 @@ void VerbsTransport::GiveUp(VerbsLink& link) {
   }
 }
 
-Remains VerbsTransport::Surrender(int peer) {
+Unacknowledged VerbsTransport::Detach(int peer) {
   VerbsLink& link = LinkTo(peer);
   GiveUp(link);
   return {link.received, link.sent, std::exchange(link.replay, {})};

@@ -116,7 +116,7 @@ void VerbsTransport::Ready(Lane& lane) {
   IssueReads(link);
 }
 
-void VerbsTransport::TendConnections() {
+void VerbsTransport::ProgressConnections() {
   std::erase_if(connecting_, [](const Lane* lane) {
     return lane->state == Lane::State::kReady || lane->state == Lane::State::kAbandoned;
   });

@@ -116,7 +116,7 @@ void VerbsTransport::Complete(Lane& lane, const ibv_wc& completion) {
   if (!std::exchange(link.has_news, true)) with_news_.push_back(&link);
 }
 
-bool VerbsTransport::Tend() {
+bool VerbsTransport::Progress() {
   bool happened = false;
   for (void* token : poller_.Ready()) {
     happened = true;
@@ -131,7 +131,7 @@ bool VerbsTransport::Tend() {
     }
   }
   for (DirectConnector& connector : direct_) happened |= connector.HandleDatagrams();
-  TendConnections();
+  ProgressConnections();
   CheckLiveness();
   happened |= Recover();
   return polled_.Review() || happened || !with_news_.empty();

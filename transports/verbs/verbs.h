@@ -54,23 +54,23 @@ class VerbsTransport final : private LaneOwner {
     any |= polled_.Poll([&](VerbsLink& link) { return Drain(link, deliver); });
     return any;
   }
-  bool Tend();
+  bool Progress();
   void Arm(Wakeups& wakeups);
   static void Disarm() {}
   static bool Drained(Link*) { return true; }
 
-  Exposure Expose(Link* link, std::byte* data, size_t bytes);
-  void Conceal(const Exposure& exposure) {
-    cache_.Release(static_cast<Registration*>(exposure.handle));
+  MemoryHandle RegisterMemory(Link* link, std::byte* data, size_t bytes);
+  void DeregisterMemory(const MemoryHandle& memory) {
+    cache_.Release(static_cast<Registration*>(memory.handle));
   }
   void Read(Link* link, const Transfer& transfer);
-  Exposure ExposeDevice(Link* link, std::byte* data, const DeviceMemory& memory);
+  MemoryHandle RegisterDevice(Link* link, std::byte* data, const DeviceMemory& memory);
   void ReadToDevice(Link* link, const Transfer& transfer, const DeviceMemory& memory);
   // For windows only.
-  Exposure ExposeWindow(Link* link, std::byte* data, size_t bytes);
+  MemoryHandle RegisterWindow(Link* link, std::byte* data, size_t bytes);
   void Write(Link* link, const Transfer& transfer);
 
-  Remains Surrender(int peer);
+  Unacknowledged Detach(int peer);
 
   static constexpr bool kHasRails = true;
   std::string DeviceOf(int peer) const { return links_.at(peer).main->rail->name; }
@@ -115,7 +115,7 @@ class VerbsTransport final : private LaneOwner {
   absl::Status BuildLink(VerbsLink& link, const VerbsAddress& theirs);
   absl::Status MakeRings(VerbsLink& link);
   void Dial(Lane& lane);
-  void TendConnections();
+  void ProgressConnections();
   const Job& job() const override { return host_->job; }
   Lane* LaneFor(const Invitation& invitation, const Rail& rail) override;
   void Watch(Lane& lane) override;

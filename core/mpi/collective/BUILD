@@ -4,6 +4,5 @@ chapter(
     name = "collective",
     deps = [
         "//core/collective",
-        "//core/mpi/pt2pt",
     ],
 )

@@ -1,14 +1,12 @@
 // The collectives that move data.
-#include "core/collective/direct.h"
 #include "core/mpi/collective/forms.h"
-#include "core/mpi/pt2pt/quick.h"
 
 namespace ingot::mpi {
 namespace {
 
 using collective::EvenBlocks;
 
-int Ranks(const Schedule& schedule) { return schedule.comm().remote->size(); }
+int Ranks(const CollectiveCall& call) { return call.comm().remote->size(); }
 
 // This rank's own part in a rooted collective. In place, it is the root's block of `all`.
 Buffer OwnPart(const Schedule& schedule, Role role, const void* address, int64_t count,
@@ -29,29 +27,21 @@ void PlanExchange(Schedule& schedule, const void* sendbuf, collective::Blocks ou
 
 }  // namespace
 
-void Barrier(Schedule& schedule) { collective::PlanBarrier(schedule); }
-using BarrierForms = Forms<Barrier, Signature::KindOf("Barrier")>;
-
-[[gnu::flatten]] void BarrierNow(MPI_Comm comm) {
-  if (LibraryLock::enabled() || !collective::Direct::Barrier(CommOf(comm)))
-    BarrierForms::Blocking(comm);
+template <class Call>
+void Barrier(Call& call) {
+  collective::PlanBarrier(call);
 }
+using BarrierForms = Forms<Barrier<Schedule>, Signature::KindOf("Barrier")>;
+using BarrierNow = ImmediateForm<Barrier<collective::BlockingCall>, Signature::KindOf("Barrier")>;
 
-void Bcast(Schedule& schedule, void* buffer, Count count, MPI_Datatype datatype, int root) {
-  const Role role(schedule, root);
-  if (role.is_root || role.takes_part)
-    collective::PlanBroadcast(schedule, BufferOf(buffer, count, datatype), root);
+template <class Call>
+void Bcast(Call& call, void* buffer, Count count, MPI_Datatype datatype, int root) {
+  const Role role(call, root);
+  collective::PlanBroadcast(
+      call, role.is_root || role.takes_part ? BufferOf(buffer, count, datatype) : Ignored(), root);
 }
-using BcastForms = Forms<Bcast, Signature::KindOf("Bcast")>;
-
-[[gnu::flatten]] void BcastNow(void* buffer, Count count, MPI_Datatype datatype, int root,
-                               MPI_Comm comm) {
-  quick::Call call;
-  if (!std::in_range<int>(count) ||
-      !call.Accept(buffer, static_cast<int>(count), datatype, root, 0, comm) ||
-      !collective::Direct::Broadcast(*call.comm, static_cast<std::byte*>(buffer), call.bytes, root))
-    BcastForms::Blocking(buffer, count, datatype, root, comm);
-}
+using BcastForms = Forms<Bcast<Schedule>, Signature::KindOf("Bcast")>;
+using BcastNow = ImmediateForm<Bcast<collective::BlockingCall>, Signature::KindOf("Bcast")>;
 
 void Gather(Schedule& schedule, const void* sendbuf, Count sendcount, MPI_Datatype sendtype,
             void* recvbuf, Count recvcount, MPI_Datatype recvtype, int root) {
@@ -121,30 +111,20 @@ void Allgatherv(Schedule& schedule, const void* sendbuf, Count sendcount, MPI_Da
 }
 using AllgathervForms = Forms<Allgatherv, Signature::KindOf("Allgatherv")>;
 
-void Alltoall(Schedule& schedule, const void* sendbuf, Count sendcount, MPI_Datatype sendtype,
+template <class Call>
+void Alltoall(Call& call, const void* sendbuf, Count sendcount, MPI_Datatype sendtype,
               void* recvbuf, Count recvcount, MPI_Datatype recvtype) {
-  const Buffer in = WholeOf(recvbuf, recvcount, recvtype, Ranks(schedule), kRecvbuf);
-  const bool in_place = InPlace(schedule, sendbuf);
+  const Buffer in = WholeOf(recvbuf, recvcount, recvtype, Ranks(call), kRecvbuf);
+  const bool in_place = InPlace(call, sendbuf);
   Require(sendbuf != recvbuf || sendtype != recvtype || in.bytes() == 0, MPI_ERR_BUFFER,
           "sendbuf and recvbuf are the same; pass MPI_IN_PLACE as sendbuf");
   collective::PlanAlltoall(
-      schedule, in_place ? in : WholeOf(sendbuf, sendcount, sendtype, Ranks(schedule), kSendbuf),
-      in, in_place);
+      call, in_place ? in : WholeOf(sendbuf, sendcount, sendtype, Ranks(call), kSendbuf), in,
+      in_place);
 }
-using AlltoallForms = Forms<Alltoall, Signature::KindOf("Alltoall")>;
-
-[[gnu::flatten]] void AlltoallNow(const void* sendbuf, Count sendcount, MPI_Datatype sendtype,
-                                  void* recvbuf, Count recvcount, MPI_Datatype recvtype,
-                                  MPI_Comm comm) {
-  quick::Call call;
-  if (sendcount != recvcount || sendtype != recvtype || sendbuf == recvbuf ||
-      IsPredefined(sendbuf) || !std::in_range<int>(recvcount) ||
-      !call.Accept(recvbuf, static_cast<int>(recvcount), recvtype, 0, 0, comm) ||
-      Accelerator::KindOf(sendbuf) != MemoryKind::kHost ||
-      !collective::Direct::Alltoall(*call.comm, static_cast<const std::byte*>(sendbuf),
-                                    static_cast<std::byte*>(recvbuf), call.bytes))
-    AlltoallForms::Blocking(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
-}
+using AlltoallForms = Forms<Alltoall<Schedule>, Signature::KindOf("Alltoall")>;
+using AlltoallNow =
+    ImmediateForm<Alltoall<collective::BlockingCall>, Signature::KindOf("Alltoall")>;
 
 void Alltoallv(Schedule& schedule, const void* sendbuf, Counts sendcounts, Displacements sdispls,
                MPI_Datatype sendtype, void* recvbuf, Counts recvcounts, Displacements rdispls,

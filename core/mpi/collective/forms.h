@@ -2,7 +2,7 @@
 // which checks the arguments that precede the communicator and plans a schedule.
 #pragma once
 
-#include "core/collective/collectives.h"
+#include "core/collective/immediate.h"
 #include "core/mpi/common/arguments.h"
 #include "core/mpi/common/requests.h"
 
@@ -11,14 +11,14 @@ namespace ingot::mpi {
 class Scheduled final : public Operation {
  public:
   explicit Scheduled(Communicator& comm, uint8_t kind = Signature::kInternal) {
-    schedule.Begin(comm, kind);
+    schedule.Begin(CollectiveCall(comm, kind));
   }
 
   // Wraps a planned schedule in a request, and starts it unless it is persistent.
   static MPI_Request Submit(std::unique_ptr<Scheduled> planned, bool persistent) {
     Communicator* comm = &planned->schedule.comm();
     planned->schedule.KeepArguments();
-    planned->schedule.Number();
+    planned->schedule.Number(persistent);
     if (!persistent) planned->Start();
     return UserRequest::Create(comm, std::move(planned), persistent);
   }
@@ -39,10 +39,10 @@ struct Forms;
 template <class... Parameters, void (*kPlan)(Schedule&, Parameters...), uint8_t kKind>
 struct Forms<kPlan, kKind> {
   [[gnu::noinline]] static void Blocking(Parameters... arguments, MPI_Comm comm) {
-    Schedule::Run(
-        CommOf(comm), [&](Schedule& schedule) { kPlan(schedule, arguments...); }, kKind);
+    Schedule::Run(CollectiveCall(CommOf(comm), kKind),
+                  [&](Schedule& schedule) { kPlan(schedule, arguments...); });
   }
-  static void Immediate(Parameters... arguments, MPI_Comm comm, MPI_Request* request) {
+  static void Nonblocking(Parameters... arguments, MPI_Comm comm, MPI_Request* request) {
     Later(arguments..., comm, false, request);
   }
   static void Persistent(Parameters... arguments, MPI_Comm comm, MPI_Info info,
@@ -61,10 +61,23 @@ struct Forms<kPlan, kKind> {
   }
 };
 
+// The blocking form of a collective that may need no schedule.
+template <auto kPlan, uint8_t kKind>
+struct ImmediateForm;
+
+template <class... Parameters, void (*kPlan)(collective::BlockingCall&, Parameters...),
+          uint8_t kKind>
+struct ImmediateForm<kPlan, kKind> {
+  [[gnu::flatten]] static void Blocking(Parameters... arguments, MPI_Comm comm) {
+    collective::BlockingCall call(CommOf(comm), kKind);
+    kPlan(call, arguments...);
+  }
+};
+
 // What a rank does in a rooted collective. On an intercommunicator, both flags are false for the
 // other ranks of the root's group.
 struct Role {
-  Role(Schedule& schedule, int root) : Role(schedule.comm(), root) { schedule.SetRoot(root); }
+  Role(CollectiveCall& call, int root) : Role(call.comm(), root) { call.SetRoot(root); }
   Role(const Communicator& comm, int root)
       : is_root(root == (comm.inter() ? MPI_ROOT : comm.rank)),
         takes_part(!comm.inter() || root >= 0) {
@@ -76,8 +89,8 @@ struct Role {
   bool takes_part;  // It sends or receives a block of its own.
 };
 
-inline bool InPlace(const Schedule& schedule, const void* buffer) {
-  return buffer == MPI_IN_PLACE && !schedule.comm().inter();
+inline bool InPlace(const CollectiveCall& call, const void* buffer) {
+  return buffer == MPI_IN_PLACE && !call.comm().inter();
 }
 
 // For an argument that MPI ignores on this rank.

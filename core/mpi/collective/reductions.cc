@@ -1,7 +1,5 @@
 // The collectives that reduce, and their operations.
-#include "core/collective/direct.h"
 #include "core/mpi/collective/forms.h"
-#include "core/mpi/pt2pt/quick.h"
 
 namespace ingot::mpi {
 namespace {
@@ -9,12 +7,12 @@ namespace {
 constexpr BufferNames kIn{"sendbuf", "count", "datatype"};
 constexpr BufferNames kOut{"recvbuf", "count", "datatype"};
 
-// Sets the schedule's reduction, and returns its input.
-Buffer Input(Schedule& schedule, const void* sendbuf, const void* recvbuf, int64_t count,
+// Sets the call's reduction, and returns its input.
+Buffer Input(CollectiveCall& call, const void* sendbuf, const void* recvbuf, int64_t count,
              MPI_Datatype datatype, MPI_Op op) {
-  const bool in_place = InPlace(schedule, sendbuf);
+  const bool in_place = InPlace(call, sendbuf);
   const Buffer in = BufferOf(in_place ? recvbuf : sendbuf, count, datatype, in_place ? kOut : kIn);
-  schedule.SetReduction(ReductionOf(op, *in.type));
+  call.SetReduction(ReductionOf(op, *in.type));
   return in;
 }
 
@@ -60,35 +58,15 @@ void Reduce(Schedule& schedule, const void* sendbuf, void* recvbuf, Count count,
 }
 using ReduceForms = Forms<Reduce, Signature::KindOf("Reduce")>;
 
-void Allreduce(Schedule& schedule, const void* sendbuf, void* recvbuf, Count count,
-               MPI_Datatype datatype, MPI_Op op) {
-  const Buffer in = Input(schedule, sendbuf, recvbuf, count, datatype, op);
-  collective::PlanAllreduce(schedule, in, Output(sendbuf, recvbuf, count, datatype));
+template <class Call>
+void Allreduce(Call& call, const void* sendbuf, void* recvbuf, Count count, MPI_Datatype datatype,
+               MPI_Op op) {
+  const Buffer in = Input(call, sendbuf, recvbuf, count, datatype, op);
+  collective::PlanAllreduce(call, in, Output(sendbuf, recvbuf, count, datatype));
 }
-using AllreduceForms = Forms<Allreduce, Signature::KindOf("Allreduce")>;
-
-[[gnu::flatten]] void AllreduceNow(const void* sendbuf, void* recvbuf, Count count,
-                                   MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-  // The last predefined pair that was used, and so is known to be valid.
-  static struct {
-    MPI_Datatype datatype;
-    MPI_Op op;
-    Kernel kernel;
-  } last;
-  const void* in = sendbuf == MPI_IN_PLACE ? recvbuf : sendbuf;
-  if (quick::Call call;
-      datatype == last.datatype && op == last.op && sendbuf != recvbuf && !IsPredefined(in) &&
-      std::in_range<int>(count) &&
-      call.Accept(recvbuf, static_cast<int>(count), datatype, 0, 0, comm) &&
-      Accelerator::KindOf(in) == MemoryKind::kHost &&
-      collective::Direct::Allreduce(*call.comm, static_cast<const std::byte*>(in),
-                                    static_cast<std::byte*>(recvbuf), static_cast<int>(count),
-                                    call.bytes, last.kernel, op))
-    return;
-  AllreduceForms::Blocking(sendbuf, recvbuf, count, datatype, op, comm);
-  if (IsPredefined(datatype) && IsPredefined(op) && count > 0)
-    last = {datatype, op, FindKernel(op, TypeOf(datatype))};
-}
+using AllreduceForms = Forms<Allreduce<Schedule>, Signature::KindOf("Allreduce")>;
+using AllreduceNow =
+    ImmediateForm<Allreduce<collective::BlockingCall>, Signature::KindOf("Allreduce")>;
 
 void Reduce_scatter(Schedule& schedule, const void* sendbuf, void* recvbuf, Counts recvcounts,
                     MPI_Datatype datatype, MPI_Op op) {
@@ -129,14 +107,14 @@ void Op_create(MPI_User_function* user_fn, int commute, MPI_Op* op) {
   Ref<UserOp> made = Make<UserOp>();
   made->narrow = &Need(user_fn, "user_fn");
   made->commutative = commute != 0;
-  Need(op, "op") = NewHandle<MPI_Op>(made);
+  Result(op, "op").Set(NewHandle<MPI_Op>(made));
 }
 
 void Op_create_c(MPI_User_function_c* user_fn, int commute, MPI_Op* op) {
   Ref<UserOp> made = Make<UserOp>();
   made->wide = &Need(user_fn, "user_fn");
   made->commutative = commute != 0;
-  Need(op, "op") = NewHandle<MPI_Op>(made);
+  Result(op, "op").Set(NewHandle<MPI_Op>(made));
 }
 
 void Op_commutative(MPI_Op op, int* commute) {

@@ -48,12 +48,10 @@ std::optional<void*> CommAttribute(Communicator& comm, int key) {
     case MPI_LASTUSEDCODE:
       return &last_error_class;
     case MPI_UNIVERSE_SIZE:
-      return &(universe = comm.engine.job().size);
+      return &(universe = comm.worker.job().size);
     case MPI_APPNUM:
-      if (PmiClient* launcher = comm.engine.launcher(); launcher != nullptr && application < 0) {
-        application =
-            launcher->Ask("get_appnum").value_or(PmiLine("")).Number("appnum").value_or(-1);
-      }
+      if (application < 0)
+        application = Runtime::Current()->process_manager().ApplicationNumber().value_or(-1);
       return application < 0 ? std::nullopt : std::optional<void*>(&application);
     default:
       return GetAttribute<MPI_Comm>(comm.annotations, key);

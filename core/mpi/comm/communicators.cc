@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/collective/construct.h"
+#include "core/collective/values.h"
 #include "core/mpi/collective/forms.h"
 #include "core/mpi/common/attributes.h"
 #include "core/mpi/common/hints.h"
@@ -74,7 +75,7 @@ void Comm_rank(MPI_Comm comm, int* rank) { Need(rank, "rank") = CommOf(comm).ran
 void Comm_size(MPI_Comm comm, int* size) { Need(size, "size") = CommOf(comm).size; }
 
 void Comm_group(MPI_Comm comm, MPI_Group* group) {
-  Need(group, "group") = NewGroup(CommOf(comm).group);
+  Result(group, "group").Set(NewGroup(CommOf(comm).group));
 }
 
 void Comm_test_inter(MPI_Comm comm, int* flag) { Need(flag, "flag") = CommOf(comm).inter(); }
@@ -84,7 +85,7 @@ void Comm_remote_size(MPI_Comm comm, int* size) {
 }
 
 void Comm_remote_group(MPI_Comm comm, MPI_Group* group) {
-  Need(group, "group") = NewGroup(InterOf(comm).remote);
+  Result(group, "group").Set(NewGroup(InterOf(comm).remote));
 }
 
 // No process is ever spawned by another.
@@ -143,7 +144,7 @@ void Comm_split(MPI_Comm comm, int color, int key, MPI_Comm* newcomm) {
 // The node is the only level of the hardware that Ingot tells apart.
 void Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm* newcomm) {
   Communicator& parent = CommOf(comm);
-  const int64_t color = ColorFor(parent.engine.job(), split_type, info);
+  const int64_t color = ColorFor(parent.worker.job(), split_type, info);
   Need(newcomm, "newcomm");
   *newcomm = NewChildComm(collective::Split(parent, color, key), parent);
 }
@@ -178,13 +179,13 @@ void Comm_free(MPI_Comm* comm) {
 }
 
 void Comm_disconnect(MPI_Comm* comm) {
-  if (!IsPredefined(Need(comm, "comm"))) Schedule::Run(CommOf(*comm), collective::PlanBarrier);
+  if (!IsPredefined(Need(comm, "comm"))) collective::Barrier(CommOf(*comm));
   Comm_free(comm);
 }
 
 // The one kind of hardware that MPI_Comm_split_type can split by.
 void Get_hw_resource_info(MPI_Info* hw_info) {
-  Need(hw_info, "hw_info") = NewInfo({{"mpi_shared_memory", "true"}});
+  Result(hw_info, "hw_info").Set(NewInfo({{"mpi_shared_memory", "true"}}));
 }
 
 void Comm_set_name(MPI_Comm comm, const char* comm_name) {
@@ -203,7 +204,7 @@ void Comm_get_info(MPI_Comm comm, MPI_Info* info_used) {
   for (const KnownHint& known : kCommHints) {
     if (FindHint(hints, known.key) == nullptr) hints.emplace_back(known.key, "false");
   }
-  Need(info_used, "info_used") = NewUsedInfo(std::move(hints));
+  Result(info_used, "info_used").Set(NewUsedInfo(std::move(hints)));
 }
 
 }  // namespace ingot::mpi

@@ -19,7 +19,7 @@ std::vector<int> Filter(const Group& group, const Group& other, bool inside) {
 }
 
 void ReturnGroup(std::vector<int> job_ranks, const Group& like, MPI_Group* newgroup) {
-  Need(newgroup, "newgroup") = NewGroup(like.Sibling(std::move(job_ranks)));
+  Result(newgroup, "newgroup").Set(NewGroup(like.Sibling(std::move(job_ranks))));
 }
 
 void Select(const Group& group, std::span<const int> ranks, bool include, MPI_Group* newgroup) {

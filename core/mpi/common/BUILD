@@ -11,7 +11,7 @@ library(
         "//core/base:library_lock",
         "//core/comm",
         "//core/datatype",
-        "//core/engine",
+        "//core/runtime",
     ],
 )
 
@@ -22,7 +22,7 @@ library(
         ":common",
         "//accel",
         "//core/base",
-        "//core/engine",
+        "//core/runtime",
         "//core/io",
         "//core/window",
         "//platform",

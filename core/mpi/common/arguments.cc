@@ -7,7 +7,7 @@
 namespace ingot::mpi {
 
 void FailComm(MPI_Comm handle, const char* name) {
-  Require(Engine::Current() != nullptr && handle != MPI_COMM_WORLD && handle != MPI_COMM_SELF,
+  Require(Runtime::Current() != nullptr && handle != MPI_COMM_WORLD && handle != MPI_COMM_SELF,
           MPI_ERR_OTHER, "called before MPI_Init or after MPI_Finalize");
   Fail(MPI_ERR_COMM, name,
        handle == MPI_COMM_NULL ? " is MPI_COMM_NULL" : " is not a communicator");

@@ -11,9 +11,9 @@
 #include "core/comm/communicator.h"
 #include "core/datatype/buffer.h"
 #include "core/datatype/op.h"
-#include "core/engine/engine.h"
 #include "core/mpi/common/export.h"
 #include "core/mpi/common/info.h"
+#include "core/runtime/runtime.h"
 #include "mpi.h"
 
 namespace ingot::mpi {
@@ -77,6 +77,16 @@ T& Need(T* pointer, const char* name) {
   return *pointer;
 }
 
+// For a new object: `Result(out, "out").Set(...)` checks the pointer before the object is made,
+// where an assignment would make it first, and leak it.
+template <class Handle>
+struct Result {
+  Result(Handle* pointer, const char* name) : place(Need(pointer, name)) {}
+  void Set(Handle handle) const { place = handle; }
+
+  Handle& place;
+};
+
 template <class T>
 std::span<T> NeedArray(T* array, int64_t count, const char* name) {
   Require(count >= 0, MPI_ERR_ARG, "the length of ", name, " is ", count);
@@ -92,12 +102,13 @@ inline int64_t CheckCount(int64_t count, const char* name) {
 // Predefined handles are small numbers; all others point to their objects.
 inline bool IsPredefined(const void* handle) { return reinterpret_cast<uintptr_t>(handle) < 4096; }
 
+// Null unless it is a handle of that kind. Only a caller without the library lock may not `pin`.
 template <class T, class Handle>
-T* FindObject(Handle handle) {
+T* FindObject(Handle handle, bool pin = true) {
   auto* object = reinterpret_cast<T*>(handle);
   if (IsPredefined(handle) || object->object_kind() != T::kObjectKind) return nullptr;
   if constexpr (std::is_base_of_v<Object, T>) {
-    if (LibraryLock::enabled()) [[unlikely]]
+    if (pin && LibraryLock::enabled()) [[unlikely]]
       LibraryLock::Pin(*object);
   }
   return object;
@@ -112,12 +123,12 @@ Handle NewHandle(Ref<T> object) {
 // MPI_COMM_WORLD and MPI_COMM_SELF, between MPI_Init and MPI_Finalize. Only this layer has them.
 inline Communicator* predefined_communicators[2];
 
-inline Communicator* FindComm(MPI_Comm handle) {
+inline Communicator* FindComm(MPI_Comm handle, bool pin = true) {
   const uintptr_t index =
       reinterpret_cast<uintptr_t>(handle) - reinterpret_cast<uintptr_t>(MPI_COMM_WORLD);
   if (index < 2) [[likely]]
     return predefined_communicators[index];
-  return FindObject<Communicator>(handle);
+  return FindObject<Communicator>(handle, pin);
 }
 
 [[noreturn]] void FailComm(MPI_Comm handle, const char* name);
@@ -125,14 +136,14 @@ inline Communicator* FindComm(MPI_Comm handle) {
 
 inline Communicator& CommOf(MPI_Comm handle, const char* name = "comm") {
   Communicator* comm = FindComm(handle);
-  if (comm == nullptr || Engine::Current() == nullptr) [[unlikely]]
+  if (comm == nullptr || Runtime::Current() == nullptr) [[unlikely]]
     FailComm(handle, name);
   return *comm;
 }
-// Fails unless MPI_Init or a session has started the engine.
-inline Engine& TheEngine() {
-  if (Engine::Current() == nullptr) FailComm(MPI_COMM_WORLD, "");
-  return *Engine::Current();
+// Fails unless MPI_Init or a session has started the worker.
+inline Worker& TheWorker() {
+  if (Runtime::Current() == nullptr) FailComm(MPI_COMM_WORLD, "");
+  return Runtime::Current()->worker();
 }
 
 Communicator& IntraOf(MPI_Comm handle, const char* name = "comm");

@@ -81,16 +81,33 @@ constexpr Words kClasses[] = {
 };
 static_assert(std::size(kClasses) == MPI_ERR_ABI + 1);
 
+constexpr const char* kToolClasses[] = {
+    "CANNOT_INIT",   "NOT_ACCESSIBLE",    "NOT_INITIALIZED", "NOT_SUPPORTED",    "MEMORY",
+    "INVALID",       "INVALID_INDEX",     "INVALID_ITEM",    "INVALID_SESSION",  "INVALID_HANDLE",
+    "INVALID_NAME",  "OUT_OF_HANDLES",    "OUT_OF_SESSIONS", "CVAR_SET_NOT_NOW", "CVAR_SET_NEVER",
+    "PVAR_NO_WRITE", "PVAR_NO_STARTSTOP", "PVAR_NO_ATOMIC"};
+static_assert(std::size(kToolClasses) == MPI_T_ERR_PVAR_NO_ATOMIC - MPI_T_ERR_CANNOT_INIT + 1);
+
+bool IsToolClass(int code) {
+  return code >= MPI_T_ERR_CANNOT_INIT && code <= MPI_T_ERR_PVAR_NO_ATOMIC;
+}
+
 }  // namespace
 
-bool IsErrorClass(int code) { return code >= 0 && code < std::ssize(kClasses); }
+bool IsErrorClass(int code) {
+  return (code >= 0 && code < std::ssize(kClasses)) || IsToolClass(code);
+}
 
 std::string ErrorName(int code) {
+  if (IsToolClass(code))
+    return absl::StrCat("MPI_T_ERR_", kToolClasses[code - MPI_T_ERR_CANNOT_INIT]);
   return IsErrorClass(code) ? kClasses[code].name : absl::StrCat("error code ", code);
 }
 
 std::string ErrorText(int error_class) {
-  return absl::StrCat(kClasses[error_class].name, ": ", kClasses[error_class].meaning);
+  return absl::StrCat(
+      ErrorName(error_class), ": ",
+      IsToolClass(error_class) ? "an error of the tool interface" : kClasses[error_class].meaning);
 }
 
 }  // namespace ingot::mpi

@@ -18,7 +18,7 @@ namespace {
   const std::string line =
       absl::StrCat(call, ": ", error.message, " (", ErrorName(error.code), ")");
   const int exit_code = error.code > 0 && error.code < 126 ? error.code : 1;
-  if (Engine* engine = Engine::Current()) engine->Abort(exit_code, line);
+  if (Runtime* runtime = Runtime::Current()) runtime->worker().Abort(exit_code, line);
   const char* rank = std::getenv("PMI_RANK");
   Say(absl::StrCat("rank ", rank != nullptr ? rank : "0", ": ", line));
   std::exit(exit_code);
@@ -52,7 +52,7 @@ Ref<Errhandler> HandlerOf(const ErrorObject& object, void** handle) {
     *handle = MPI_FILE_NULL;
     return NullFileAnnotations().errhandler;
   }
-  MPI_Comm home = Engine::Current() != nullptr && FindComm(object.comm) != nullptr
+  MPI_Comm home = Runtime::Current() != nullptr && FindComm(object.comm) != nullptr
                       ? object.comm
                       : DefaultErrorComm();
   *handle = home;
@@ -119,7 +119,10 @@ Annotations& NullFileAnnotations() {
 
 int Raise(const char* call, const ErrorObject& object) {
   const ErrorOn error = Caught();
-  if (error.thrown) std::rethrow_exception(error.thrown);
+  if (error.thrown) {
+    Forget(error.thrown);
+    std::rethrow_exception(error.thrown);
+  }
   LastReturnedError() = {error.code, absl::StrCat(call, ": ", error.message)};
   return CallErrhandler(
       call, error.comm ? ErrorObject{HandleOf(*error.comm)} : error.other.value_or(object), error);

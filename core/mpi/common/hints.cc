@@ -1,7 +1,9 @@
 #include "core/mpi/common/hints.h"
 
 #include <algorithm>
+#include <bit>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "core/mpi/common/arguments.h"
 
@@ -21,6 +23,13 @@ bool AreSupportedKinds(const std::string& list) {
 }
 
 }  // namespace
+
+int64_t AlignmentIn(MPI_Info info) {
+  const std::string* text = FindHint(HintsOf(info), "mpi_minimum_memory_alignment");
+  uint32_t bytes = 0;
+  return text != nullptr && absl::SimpleAtoi(*text, &bytes) && std::has_single_bit(bytes) ? bytes
+                                                                                          : 1;
+}
 
 bool IsBoolean(const std::string& value) { return value == "true" || value == "false"; }
 

@@ -14,6 +14,9 @@ struct KnownHint {
   bool (*admits)(const std::string& value);
 };
 
+// What mpi_minimum_memory_alignment asks for, or 1.
+int64_t AlignmentIn(MPI_Info info);
+
 bool IsBoolean(const std::string& value);
 
 // Keeps those of the `known` hints in `info` that have valid values, and an assertion about kinds

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "core/base/error.h"
-#include "core/engine/request.h"
 #include "core/mpi/common/arguments.h"
+#include "core/pt2pt/request.h"
 
 namespace ingot::mpi {
 

@@ -219,6 +219,7 @@ void Type_create_resized_c(MPI_Datatype oldtype, MPI_Count lb, MPI_Count extent,
 }
 
 void Type_dup(MPI_Datatype oldtype, MPI_Datatype* newtype) {
+  Need(newtype, "newtype") = MPI_DATATYPE_NULL;
   Recorder recorder(MPI_COMBINER_DUP, false);
   const Datatype& old = recorder.Type(oldtype);
   Ref<Datatype> copy = MakeContiguous(1, old);

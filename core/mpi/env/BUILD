@@ -9,11 +9,9 @@ chapter(
     ) + if_checkpoint(["checkpoints.cc"]),
     deps = [
         "//core/collective",
-        "//core/engine",
-        "//core/engine:probe_report",
+        "//core/diagnostics:probe_report",
         "//core/mpi/comm",
         "//core/mpi/io",
-        "//core/mpi/pt2pt",
         "//core/mpi/pt2pt:cleanup",
         "//core/mpi/rma",
         "//platform",

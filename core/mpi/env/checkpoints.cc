@@ -15,7 +15,7 @@ int OnCheckpoint(const char* call, ingot_checkpoint handle, Step step) {
   const ErrorObject object{checkpoint != nullptr ? HandleOf(*checkpoint->owner) : MPI_COMM_NULL};
   try {
     Require(checkpoint != nullptr, MPI_ERR_ARG, "checkpoint is not open");
-    TheEngine();
+    TheWorker();
     step(*checkpoint);
     return MPI_SUCCESS;
   } catch (...) {

@@ -8,20 +8,18 @@
 #include <ctime>
 
 #include "core/base/text.h"
-#include "core/collective/values.h"
-#include "core/engine/engine.h"
-#include "core/engine/probe_report.h"
+#include "core/diagnostics/probe_report.h"
 #include "core/mpi/common/arguments.h"
 #include "core/mpi/common/attributes.h"
+#include "core/mpi/common/hints.h"
 #include "core/mpi/env/runtime.h"
 #include "platform/host.h"
 
 namespace ingot::mpi {
 namespace {
 
-// The state of the world model. It holds one reference to the engine, as a session would.
+// The state of the world model.
 struct World {
-  std::shared_ptr<Engine> engine = Engine::Acquire();
   pthread_t main_thread = pthread_self();
   int thread_level = MPI_THREAD_SINGLE;
 };
@@ -36,10 +34,10 @@ World& TheWorld() {
   return *world;
 }
 
-Communicator* NewPredefined(Engine& engine, uint64_t context, int first, int size,
+Communicator* NewPredefined(Worker& worker, ContextId context, int first, int size,
                             const char* name) {
   Ref<Communicator> comm =
-      Make<Communicator>(engine, context, Make<const Group>(first, size, engine.job().rank));
+      Make<Communicator>(worker, context, Make<const Group>(first, size, worker.job().rank));
   comm->annotations.name = name;
   return comm.Leak();
 }
@@ -54,11 +52,12 @@ void Init_thread(int* argc, char*** argv, int required, int* provided) {
               required == MPI_THREAD_SERIALIZED || required == MPI_THREAD_MULTIPLE,
           MPI_ERR_ARG, "required is ", required, ", which is not an MPI_THREAD_ level");
   world = new World;
-  Engine& engine = *world->engine;
-  predefined_communicators[0] = NewPredefined(engine, 0, 0, engine.job().size, "MPI_COMM_WORLD");
+  Worker& worker = Runtime::BeginWorld().worker();
+  predefined_communicators[0] =
+      NewPredefined(worker, context::kWorld, 0, worker.job().size, "MPI_COMM_WORLD");
   predefined_communicators[1] =
-      NewPredefined(engine, engine.NewContext(), engine.job().rank, 1, "MPI_COMM_SELF");
-  *provided = world->thread_level = GrantThreadLevel(engine, required);
+      NewPredefined(worker, worker.NewContext(), worker.job().rank, 1, "MPI_COMM_SELF");
+  *provided = world->thread_level = GrantThreadLevel(required);
   initialized = true;
 }
 
@@ -71,9 +70,8 @@ void Finalize() {
   // Libraries clean up in the callbacks of MPI_COMM_SELF, where all of MPI must still work.
   for (MPI_Comm comm : {MPI_COMM_SELF, MPI_COMM_WORLD})
     DeleteAttributes(comm, CommOf(comm).annotations);
-  // Releasing the engine synchronises the ranks, unless a session still holds it.
-  if (world->engine.use_count() > 1) collective::Barrier(CommOf(MPI_COMM_WORLD));
-  ReleaseEngine(std::move(world->engine));
+  Runtime::EndWorld();
+  AfterEnding();
   delete std::exchange(world, nullptr);
   for (Communicator*& comm : predefined_communicators) std::exchange(comm, nullptr)->Release();
   finalized = true;
@@ -94,7 +92,7 @@ void Abort(MPI_Comm comm, int errorcode) {
   const std::string message = absl::StrCat("called MPI_Abort with code ", errorcode);
   // An exit status has eight bits, and a failure must not look like success.
   const int exit_code = errorcode != 0 && errorcode % 256 == 0 ? 1 : errorcode & 255;
-  if (Engine* engine = Engine::Current()) engine->Abort(exit_code, message);
+  if (Runtime* runtime = Runtime::Current()) runtime->worker().Abort(exit_code, message);
   Say(message);
   std::exit(exit_code);
 }
@@ -121,11 +119,7 @@ void Get_processor_name(char* name, int* resultlen) {
 
 void Alloc_mem(MPI_Aint size, MPI_Info info, void* baseptr) {
   Require(size >= 0, MPI_ERR_SIZE, "size is ", size, ", and must not be negative");
-  size_t alignment = 64;
-  for (const auto& [key, value] : HintsOf(info)) {
-    if (key == "mpi_minimum_memory_alignment")
-      alignment = std::max<size_t>(alignment, std::strtoul(value.c_str(), nullptr, 10));
-  }
+  const int64_t alignment = std::max<int64_t>(AlignmentIn(info), 64);
   Require(posix_memalign(&Need(static_cast<void**>(baseptr), "baseptr"), alignment, size) == 0,
           MPI_ERR_NO_MEM, "cannot allocate ", size, " bytes aligned to ", alignment);
 }

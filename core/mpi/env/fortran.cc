@@ -64,9 +64,10 @@ FortranFacts& TheFacts() {
 }  // namespace
 
 void Abi_get_info(MPI_Info* info) {
-  Need(info, "info") = NewInfo({{"mpi_aint_size", absl::StrCat(sizeof(MPI_Aint))},
-                                {"mpi_count_size", absl::StrCat(sizeof(MPI_Count))},
-                                {"mpi_offset_size", absl::StrCat(sizeof(MPI_Offset))}});
+  Result(info, "info")
+      .Set(NewInfo({{"mpi_aint_size", absl::StrCat(sizeof(MPI_Aint))},
+                    {"mpi_count_size", absl::StrCat(sizeof(MPI_Count))},
+                    {"mpi_offset_size", absl::StrCat(sizeof(MPI_Offset))}}));
 }
 
 void Abi_set_fortran_info(MPI_Info info) {

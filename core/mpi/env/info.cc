@@ -22,16 +22,16 @@ const std::string* Lookup(MPI_Info handle, const char* key, int* flag) {
 
 }  // namespace
 
-void Info_create(MPI_Info* info) { Need(info, "info") = NewInfo({}); }
+void Info_create(MPI_Info* info) { Result(info, "info").Set(NewInfo({})); }
 
 void Info_create_env(int argc, char* argv[], MPI_Info* info) {
   Hints hints = EnvironmentHints();
   if (argc > 0 && argv != nullptr) hints.front().second = argv[0];
-  Need(info, "info") = NewInfo(std::move(hints));
+  Result(info, "info").Set(NewInfo(std::move(hints)));
 }
 
 void Info_dup(MPI_Info info, MPI_Info* newinfo) {
-  Need(newinfo, "newinfo") = NewInfo(ReadableInfo(info).hints);
+  Result(newinfo, "newinfo").Set(NewInfo(ReadableInfo(info).hints));
 }
 
 void Info_free(MPI_Info* info) {

@@ -1,16 +1,13 @@
-// What MPI_Init and MPI_Session_init share.
+// What the world model and sessions share.
 #pragma once
-
-#include <memory>
-
-#include "core/engine/engine.h"
 
 namespace ingot::mpi {
 
 // Returns the provided level, and enables the library lock for MPI_THREAD_MULTIPLE.
-int GrantThreadLevel(Engine& engine, int required);
+int GrantThreadLevel(int required);
 
-// Gives up a reference to the engine. The last one leaves the job.
-void ReleaseEngine(std::shared_ptr<Engine> engine);
+// For after the Runtime has been told of an ending. If it has left the job, this drops what was
+// still in flight; if not, it sees to it that the job is left as the process exits.
+void AfterEnding();
 
 }  // namespace ingot::mpi

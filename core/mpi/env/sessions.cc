@@ -1,10 +1,7 @@
 // Sessions, and the communicators that are made from their groups.
 #include "core/mpi/common/sessions.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdlib>
 #include <mutex>
 
 #include "absl/strings/match.h"
@@ -13,7 +10,6 @@
 #include "core/mpi/common/errors.h"
 #include "core/mpi/env/runtime.h"
 #include "core/mpi/pt2pt/cleanup.h"
-#include "core/mpi/pt2pt/quick.h"
 
 namespace ingot::mpi {
 namespace {
@@ -25,25 +21,8 @@ constexpr std::pair<int, const char*> kThreadLevels[] = {
     {MPI_THREAD_MULTIPLE, "MPI_THREAD_MULTIPLE"}};
 constexpr const char* kProcessSets[] = {"mpi://WORLD", "mpi://SELF"};
 
-// Ending a session is local, and another may follow, so a process that has had one stays in its
-// job until it exits.
-struct Membership {
-  std::shared_ptr<Engine> engine = Engine::Acquire();
-  pid_t process = getpid();
-  int sessions = 0;
-};
-
-Membership* membership = nullptr;
-
-void LeaveAtExit() {
-  // A forked child, or a process with a session still open, must not wait for the others.
-  if (membership->sessions != 0 || membership->process != getpid()) return;
-  const LibraryLock::Held held;
-  ReleaseEngine(std::move(membership->engine));
-}
-
 Ref<const Group> ProcessSet(const char* pset_name) {
-  const Job& job = Engine::Current()->job();
+  const Job& job = TheWorker().job();
   const auto is = [&](const char* name) {
     return absl::EqualsIgnoreCase(&Need(pset_name, "pset_name"), name);
   };
@@ -64,18 +43,12 @@ void OpenSession(MPI_Info info, MPI_Errhandler errhandler, MPI_Session* session)
   Require(wanted == nullptr || level != std::end(kThreadLevels), MPI_ERR_INFO_VALUE,
           "thread_level is '", wanted != nullptr ? *wanted : "",
           "', not the name of an MPI_THREAD_ level");
-  if (membership == nullptr) {
-    membership = new Membership;
-    std::atexit(LeaveAtExit);
-  }
-  const int granted =
-      GrantThreadLevel(*membership->engine, level != std::end(kThreadLevels) ? level->first
-                                            : LibraryLock::enabled()         ? MPI_THREAD_MULTIPLE
-                                                                     : MPI_THREAD_SERIALIZED);
+  Runtime::OpenSession();
+  const int usual = LibraryLock::enabled() ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED;
+  const int granted = GrantThreadLevel(wanted != nullptr ? level->first : usual);
   made->annotations.hints = {
       {"thread_level",
        std::ranges::find(kThreadLevels, granted, &std::pair<int, const char*>::first)->second}};
-  ++membership->sessions;
   *session = NewHandle<MPI_Session>(std::move(made));
 }
 
@@ -89,7 +62,7 @@ void FromGroups(const char* stringtag, MPI_Info info, MPI_Errhandler errhandler,
     const std::string tag = &Need(stringtag, "stringtag");
     Require(tag.size() < MPI_MAX_STRINGTAG_LEN, MPI_ERR_ARG, "stringtag has more than ",
             MPI_MAX_STRINGTAG_LEN - 1, " characters");
-    Ref<Communicator> made = create(TheEngine(), tag);
+    Ref<Communicator> made = create(TheWorker(), tag);
     if (!made) return;
     made->annotations.errhandler = handler;
     ApplyHints(*made, info);
@@ -100,25 +73,6 @@ void FromGroups(const char* stringtag, MPI_Info info, MPI_Errhandler errhandler,
 }
 
 }  // namespace
-
-int GrantThreadLevel(Engine& engine, int required) {
-  const int level =
-      std::min(required, LibraryLock::kAvailable ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED);
-  if (const absl::Status status =
-          level == MPI_THREAD_MULTIPLE ? LibraryLock::Enable() : absl::OkStatus();
-      !status.ok())
-    engine.Abort(1, status.message());
-  quick::Review();
-  return level;
-}
-
-void ReleaseEngine(std::shared_ptr<Engine> engine) {
-  engine.reset();
-  quick::Review();
-  if (Engine::Current() != nullptr) return;
-  DiscardBufferedSends();
-  DiscardFreedRequests();
-}
 
 // Threads may call it at once before the library lock is in use, so it has one of its own.
 int Session_init(MPI_Info info, MPI_Errhandler errhandler, MPI_Session* session) {
@@ -137,12 +91,13 @@ void Session_finalize(MPI_Session* session) {
   Session& own = SessionOf(Need(session, "session"));
   DetachBufferOf(own);
   own.Release();
-  --membership->sessions;
+  Runtime::CloseSession();
+  AfterEnding();
   *session = MPI_SESSION_NULL;
 }
 
 void Session_get_info(MPI_Session session, MPI_Info* info_used) {
-  Need(info_used, "info_used") = NewUsedInfo(SessionOf(session).annotations.hints);
+  Result(info_used, "info_used").Set(NewUsedInfo(SessionOf(session).annotations.hints));
 }
 
 void Session_get_num_psets(MPI_Session session, MPI_Info info, int* npset_names) {
@@ -164,20 +119,20 @@ void Session_get_nth_pset(MPI_Session session, MPI_Info info, int n, int* pset_l
 
 void Session_get_pset_info(MPI_Session session, const char* pset_name, MPI_Info* info) {
   SessionOf(session);
-  Need(info, "info") = NewInfo({{"mpi_size", absl::StrCat(ProcessSet(pset_name)->size())}});
+  Result(info, "info").Set(NewInfo({{"mpi_size", absl::StrCat(ProcessSet(pset_name)->size())}}));
 }
 
 void Group_from_session_pset(MPI_Session session, const char* pset_name, MPI_Group* newgroup) {
   Session& own = SessionOf(session);
   Ref<const Group> group = ProcessSet(pset_name);
   group->session = &own;
-  Need(newgroup, "newgroup") = NewGroup(std::move(group));
+  Result(newgroup, "newgroup").Set(NewGroup(std::move(group)));
 }
 
 void Comm_create_from_group(MPI_Group group, const char* stringtag, MPI_Info info,
                             MPI_Errhandler errhandler, MPI_Comm* newcomm) {
-  FromGroups(stringtag, info, errhandler, newcomm, [&](Engine& engine, const std::string& tag) {
-    return collective::CreateFrom(engine, GroupOf(group), tag);
+  FromGroups(stringtag, info, errhandler, newcomm, [&](Worker& worker, const std::string& tag) {
+    return collective::CreateFrom(worker, GroupOf(group), tag);
   });
 }
 
@@ -185,7 +140,7 @@ void Intercomm_create_from_groups(MPI_Group local_group, int local_leader, MPI_G
                                   int remote_leader, const char* stringtag, MPI_Info info,
                                   MPI_Errhandler errhandler, MPI_Comm* newintercomm) {
   FromGroups(stringtag, info, errhandler, newintercomm,
-             [&](Engine& engine, const std::string& tag) -> Ref<Communicator> {
+             [&](Worker& worker, const std::string& tag) -> Ref<Communicator> {
                const Group& local = GroupOf(local_group, "local_group");
                if (local.size() == 0 || remote_group == MPI_GROUP_EMPTY) return {};
                Require(local.rank() != MPI_UNDEFINED, MPI_ERR_GROUP,
@@ -199,7 +154,7 @@ void Intercomm_create_from_groups(MPI_Group local_group, int local_leader, MPI_G
                  collective::CheckDisjoint(local, remote.JobRanks());
                  return remote.JobRank(remote_leader);
                };
-               return collective::ConnectFrom(engine, local, local_leader, find_leader, tag);
+               return collective::ConnectFrom(worker, local, local_leader, find_leader, tag);
              });
 }
 

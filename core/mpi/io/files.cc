@@ -5,6 +5,7 @@
 
 #include "core/collective/values.h"
 #include "core/mpi/common/errors.h"
+#include "core/mpi/common/hints.h"
 #include "core/mpi/datatype/type_constructors.h"
 
 namespace ingot::mpi {
@@ -58,6 +59,7 @@ void File_open(MPI_Comm comm, const char* filename, int amode, MPI_Info info, MP
     Need(fh, "fh") = MPI_FILE_NULL;
     CheckMode(amode);
     Ref<File> file = Make<File>(IntraOf(comm), &Need(filename, "filename"), amode, HintsOf(info));
+    KeepHints(info, {}, file->annotations.hints);
     file->annotations.errhandler = NullFileAnnotations().errhandler;
     *fh = NewHandle<MPI_File>(std::move(file));
   });
@@ -91,17 +93,18 @@ void File_get_size(MPI_File fh, MPI_Offset* size) {
 }
 
 void File_get_group(MPI_File fh, MPI_Group* group) {
-  Need(group, "group") = NewGroup(FileOf(fh).comm->group);
+  Result(group, "group").Set(NewGroup(FileOf(fh).comm->group));
 }
 
 void File_get_amode(MPI_File fh, int* amode) { Need(amode, "amode") = FileOf(fh).mode; }
 
 void File_set_info(MPI_File fh, MPI_Info info) {
   FileOf(fh).Agree([&] { return File::Change{HintsOf(info), std::nullopt}; });
+  KeepHints(info, {}, FileOf(fh).annotations.hints);
 }
 
 void File_get_info(MPI_File fh, MPI_Info* info_used) {
-  Need(info_used, "info_used") = NewUsedInfo(FileOf(fh).annotations.hints);
+  Result(info_used, "info_used").Set(NewUsedInfo(FileOf(fh).annotations.hints));
 }
 
 void File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype,

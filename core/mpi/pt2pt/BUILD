@@ -14,6 +14,6 @@ chapter(
     deps = [
         ":cleanup",
         "//core/collective",
-        "//core/engine",
+        "//core/pt2pt:linked",
     ],
 )

@@ -25,7 +25,7 @@ class BsendBuffer : public std::enable_shared_from_this<BsendBuffer> {
     const int64_t cost = out.buffer.bytes() + MPI_BSEND_OVERHEAD;
     const auto fits = [&] { return address_ == MPI_BUFFER_AUTOMATIC || used_ + cost <= size_; };
     // Polling is what frees the copies of sends that are done.
-    if (!fits() || (!pending_.empty() && started_ % 16 == 0)) out.comm.engine.Poll();
+    if (!fits() || (!pending_.empty() && started_ % 16 == 0)) out.comm.worker.Poll();
     Require(fits(), MPI_ERR_BUFFER, "the message needs ", cost,
             " bytes of the attached buffer, which has ", size_ - used_,
             " free; attach a larger one");
@@ -44,7 +44,7 @@ class BsendBuffer : public std::enable_shared_from_this<BsendBuffer> {
   }
 
   void Flush() {
-    TheEngine().WaitUntil([this, count = started_] { return Flushed(count); });
+    TheWorker().WaitUntil([this, count = started_] { return Flushed(count); });
   }
 
  private:
@@ -165,12 +165,13 @@ void Buffer_flush() { Flush(nullptr); }
 void Comm_flush_buffer(MPI_Comm comm) { Flush(&CommOf(comm)); }
 
 void Buffer_iflush(MPI_Request* request) {
-  Need(request, "request") = UserRequest::Create(nullptr, std::make_unique<FlushRequest>(nullptr));
+  Result(request, "request")
+      .Set(UserRequest::Create(nullptr, std::make_unique<FlushRequest>(nullptr)));
 }
 
 void Comm_iflush_buffer(MPI_Comm comm, MPI_Request* request) {
-  Need(request, "request") =
-      UserRequest::Create(&CommOf(comm), std::make_unique<FlushRequest>(&CommOf(comm)));
+  Result(request, "request")
+      .Set(UserRequest::Create(&CommOf(comm), std::make_unique<FlushRequest>(&CommOf(comm))));
 }
 
 void Session_attach_buffer(MPI_Session session, void* buffer, Count size) {
@@ -184,8 +185,8 @@ void Session_detach_buffer(MPI_Session session, void* buffer_addr, CountOut size
 void Session_flush_buffer(MPI_Session session) { Flush(&SessionOf(session)); }
 
 void Session_iflush_buffer(MPI_Session session, MPI_Request* request) {
-  Need(request, "request") =
-      UserRequest::Create(nullptr, std::make_unique<FlushRequest>(&SessionOf(session)));
+  Result(request, "request")
+      .Set(UserRequest::Create(nullptr, std::make_unique<FlushRequest>(&SessionOf(session))));
 }
 
 }  // namespace ingot::mpi

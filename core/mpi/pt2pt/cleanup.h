@@ -1,4 +1,4 @@
-// Releases what this chapter holds for an object that is going away.
+// What other chapters tell this one as objects, or MPI itself, come and go.
 #pragma once
 
 #include "core/base/ref.h"
@@ -12,7 +12,10 @@ void DetachBufferOf(const Object& owner);
 // Releases a request that the program freed earlier, and that is now done.
 void Recycle(MPI_Request request);
 
-// For MPI_Finalize, once the engine has gone.
+// For whenever the Runtime or the library lock comes or goes.
+void ReviewQuickPath();
+
+// For when the Runtime has gone.
 void DiscardBufferedSends();
 void DiscardFreedRequests();
 

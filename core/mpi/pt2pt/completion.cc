@@ -130,20 +130,20 @@ enum class Mode : uint8_t { kWait, kTest, kGetStatus };
 
 template <class Ready>
 bool Await(Mode mode, Ready ready) {
-  if (Engine* engine = Engine::Current()) engine->PollNowAndThen();
+  if (Runtime* runtime = Runtime::Current()) runtime->worker().PollNowAndThen();
   if (ready()) return true;
-  mode == Mode::kWait ? TheEngine().WaitUntil(ready) : TheEngine().Poll();
+  mode == Mode::kWait ? TheWorker().WaitUntil(ready) : TheWorker().Poll();
   return ready();
 }
 
 bool One(Mode mode, MPI_Request& handle, MPI_Status* status) {
   const UserRequest* request = Active(handle);
-  if (request != nullptr && !Await(mode, [&] { return request->done(); })) return false;
+  if (!Await(mode, [&] { return request == nullptr || request->done(); })) return false;
   FinishRequest(handle, status, mode == Mode::kGetStatus);
   return true;
 }
 
-[[gnu::noinline]] void AwaitPlain(const Request& message) { TheEngine().Wait(message); }
+[[gnu::noinline]] void AwaitPlain(const Request& message) { TheWorker().Wait(message); }
 
 // Finishes successful sends and receives in order, and returns the requests from the first other.
 Handles FinishPlainRequests(Handles handles) {
@@ -153,7 +153,7 @@ Handles FinishPlainRequests(Handles handles) {
     auto* request = FindObject<UserRequest>(handles[i]);
     if (request == nullptr) break;
     const Request& message = request->message;
-    if (message.stage != Request::Stage::kFitted) [[unlikely]] {
+    if (message.stage != Request::Stage::kReceivedWhole) [[unlikely]] {
       if (request->operation != nullptr) break;
       if (!message.done()) AwaitPlain(message);
       if (message.failed() || (request->receiving && message.truncated())) break;
@@ -307,7 +307,7 @@ void Startall(int count, MPI_Request requests[]) {
 void Cancel(MPI_Request* request) {
   UserRequest& own = RequestOf(Need(request, "request"));
   if (own.active)
-    own.operation != nullptr ? own.operation->Cancel() : TheEngine().Cancel(&own.message);
+    own.operation != nullptr ? own.operation->Cancel() : TheWorker().Cancel(&own.message);
 }
 
 void Request_free(MPI_Request* request) {

@@ -1,8 +1,8 @@
 // The checked arguments of a send or a receive.
 #pragma once
 
-#include "core/engine/engine.h"
 #include "core/mpi/common/arguments.h"
+#include "core/pt2pt/worker.h"
 
 namespace ingot::mpi {
 
@@ -21,7 +21,7 @@ struct Outbound {
 
   // True if nothing is left to do.
   [[gnu::always_inline]] bool TryNow() const {
-    return peer < 0 || comm.engine.TrySendNow(peer, envelope, buffer);
+    return peer < 0 || comm.worker.TrySend(peer, envelope, buffer);
   }
 
   [[gnu::always_inline]] void Start(Request& send, bool synchronous) const {
@@ -29,7 +29,7 @@ struct Outbound {
     send.envelope = envelope.ByField();
     send.synchronous = synchronous;
     send.Reset();
-    if (peer >= 0) comm.engine.Send(peer, &send);
+    if (peer >= 0) comm.worker.Send(peer, &send);
   }
 
   Communicator& comm;
@@ -61,7 +61,7 @@ struct Inbound {
     if (envelope.source == MPI_PROC_NULL) [[unlikely]]
       return FromProcNull(receive);
     receive.from = SenderOf(comm, envelope.source);
-    comm.engine.Receive(&receive);
+    comm.worker.Receive(&receive);
   }
 
   static void FromProcNull(Request& receive) {

@@ -35,6 +35,10 @@ struct GeneralizedRequest final : Operation {
   bool abandoned = false;
 };
 
+void CountOutsideWork(int change) {
+  if (Runtime* runtime = Runtime::Current()) runtime->deadlock_watch().outside_work += change;
+}
+
 }  // namespace
 
 void Grequest_start(MPI_Grequest_query_function* query_fn, MPI_Grequest_free_function* free_fn,
@@ -44,12 +48,13 @@ void Grequest_start(MPI_Grequest_query_function* query_fn, MPI_Grequest_free_fun
   std::tie(made->query, made->release, made->cancel, made->state) =
       std::tuple(query_fn, free_fn, cancel_fn, extra_state);
   Need(request, "request");
+  CountOutsideWork(1);
   *request = UserRequest::Create(nullptr, std::move(made));
 }
 
 void Grequest_complete(MPI_Request request) {
   auto& own = OperationOf<GeneralizedRequest>(request, "generalised");
-  own.complete = true;
+  if (!std::exchange(own.complete, true)) CountOutsideWork(-1);
   if (own.abandoned) Recycle(request);
 }
 

@@ -13,7 +13,7 @@ class PersistentRequest : public Operation {
       : endpoint_(endpoint), type_(endpoint.buffer.type) {}
 
   bool done() override { return request_.done(); }
-  void Cancel() override { endpoint_.comm.engine.Cancel(&request_); }
+  void Cancel() override { endpoint_.comm.worker.Cancel(&request_); }
 
  protected:
   Endpoint endpoint_;
@@ -51,8 +51,8 @@ template <SendMode kMode>
 void InitSend(const void* buf, Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
               MPI_Request* request) {
   const Outbound out(buf, count, datatype, dest, tag, comm);
-  Need(request, "request") =
-      UserRequest::Create(&out.comm, std::make_unique<PersistentSend>(out, kMode), true);
+  Result(request, "request")
+      .Set(UserRequest::Create(&out.comm, std::make_unique<PersistentSend>(out, kMode), true));
 }
 
 }  // namespace
@@ -60,8 +60,8 @@ void InitSend(const void* buf, Count count, MPI_Datatype datatype, int dest, int
 void Recv_init(void* buf, Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
                MPI_Request* request) {
   const Inbound in(buf, count, datatype, source, tag, comm);
-  Need(request, "request") =
-      UserRequest::Create(&in.comm, std::make_unique<PersistentReceive>(in), true);
+  Result(request, "request")
+      .Set(UserRequest::Create(&in.comm, std::make_unique<PersistentReceive>(in), true));
 }
 
 }  // namespace ingot::mpi

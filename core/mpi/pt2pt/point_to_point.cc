@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "core/mpi/common/requests.h"
+#include "core/mpi/pt2pt/cleanup.h"
 #include "core/mpi/pt2pt/endpoints.h"
 #include "core/mpi/pt2pt/quick.h"
 
@@ -11,7 +12,7 @@ namespace {
 [[gnu::always_inline]] inline void SendAndWait(const Outbound& out, bool synchronous) {
   Request send;
   out.Start(send, synchronous);
-  out.comm.engine.Wait(send);
+  out.comm.worker.Wait(send);
   send.ThrowIfFailed();
 }
 
@@ -28,7 +29,7 @@ class SendrecvRequest final : public Operation {
  public:
   // With `replace`, they have one buffer, and what is sent is a copy of it.
   SendrecvRequest(Outbound out, const Inbound& in, bool replace)
-      : engine_(in.comm.engine), types_{out.buffer.type, in.buffer.type} {
+      : worker_(in.comm.worker), types_{out.buffer.type, in.buffer.type} {
     if (replace) {
       const Buffer& copy =
           copy_.emplace(out.buffer.bytes(), Predefined(MPI_BYTE), out.buffer).buffer();
@@ -44,12 +45,12 @@ class SendrecvRequest final : public Operation {
     send_.ThrowIfFailed();
   }
   void Run(MPI_Status* status) {
-    engine_.WaitUntil([this] { return done(); });
+    worker_.WaitUntil([this] { return done(); });
     Finish(status);
   }
 
  private:
-  Engine& engine_;
+  Worker& worker_;
   Ref<const Datatype> types_[2];
   std::optional<Scratch> copy_;
   Request send_;
@@ -62,6 +63,15 @@ void StartSendrecv(const Outbound& out, const Inbound& in, bool replace, MPI_Req
 }
 
 }  // namespace
+
+void ReviewQuickPath() {
+  const bool open = Runtime::Current() != nullptr && !LibraryLock::enabled();
+  for (size_t i = 0; i < std::size(quick::sizes); ++i) {
+    const Datatype* type = predefined_types[i];
+    const uint8_t size = open && type != nullptr && type->gapless ? type->size() : 0;
+    if (quick::sizes[i] != size) quick::sizes[i] = size;  // Other threads may be reading the zeros.
+  }
+}
 
 void Send(const void* buf, Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
   const Outbound out(buf, count, datatype, dest, tag, comm);
@@ -90,7 +100,7 @@ void Recv(void* buf, Count count, MPI_Datatype datatype, int source, int tag, MP
   const Inbound in(buf, count, datatype, source, tag, comm);
   Request receive;
   in.Start(receive);
-  in.comm.engine.Wait(receive);
+  in.comm.worker.Wait(receive);
   FinishReceive(receive, status);
 }
 

@@ -20,23 +20,24 @@ bool ProbeMessage(int source, int tag, MPI_Comm handle, bool wait, MPI_Message* 
                   MPI_Status* status) {
   Communicator& comm = CommOf(handle);
   const Envelope selector = Selector(comm, source, tag);
-  comm.engine.PollNowAndThen();
+  comm.worker.PollNowAndThen();
   if (source == MPI_PROC_NULL) {
     if (claim != nullptr) *claim = MPI_MESSAGE_NO_PROC;
     SetNoProcessStatus(status);
     return true;
   }
-  if (!wait && comm.engine.Probe(selector) == nullptr) comm.engine.Poll();
-  Message* message = comm.engine.Probe(selector);
+  const int from = SenderOf(comm, source);
+  if (!wait && comm.worker.Probe(selector, from) == nullptr) comm.worker.Poll();
+  Message* message = comm.worker.Probe(selector, from);
   if (message == nullptr) {
-    ThrowIf(comm.engine.LossFor(SenderOf(comm, source)));
+    ThrowIf(comm.worker.LossFor(from));
     if (!wait) return false;
-    message = comm.engine.AwaitMessage(selector, SenderOf(comm, source));
+    message = comm.worker.AwaitMessage(selector, from);
   }
   SetStatus(status, message->envelope.source, message->envelope.tag,
             static_cast<int64_t>(message->total));
   if (claim != nullptr)
-    *claim = NewHandle<MPI_Message>(Make<MatchedMessage>(comm, comm.engine.Claim(message)));
+    *claim = NewHandle<MPI_Message>(Make<MatchedMessage>(comm, comm.worker.Claim(message)));
   return true;
 }
 
@@ -63,7 +64,7 @@ Ref<Communicator> StartReceive(Request& receive, const Buffer& buffer, MPI_Messa
     return {};
   }
   Ref<Communicator> comm = matched->comm;
-  comm->engine.Receive(&receive, std::move(matched->message));
+  comm->worker.Receive(&receive, std::move(matched->message));
   matched->Release();
   return comm;
 }
@@ -93,7 +94,7 @@ void Mrecv(void* buf, Count count, MPI_Datatype datatype, MPI_Message* message,
   Request receive;
   const Ref<Communicator> comm =
       StartReceive(receive, BufferFor(message, buf, count, datatype), message);
-  if (comm) comm->engine.Wait(receive);
+  if (comm) comm->worker.Wait(receive);
   try {
     FinishReceive(receive, status);
   } catch (const Error& error) {

@@ -6,7 +6,7 @@
 namespace ingot::mpi {
 namespace {
 
-using rma::Verb;
+using rma::Opcode;
 
 constexpr BufferNames kOrigin{"origin_addr", "origin_count", "origin_datatype"};
 constexpr BufferNames kResult{"result_addr", "result_count", "result_datatype"};
@@ -30,7 +30,7 @@ class RmaRequest final : public Operation {
       throw ErrorOn{Recall(outcome->failure), {}, ErrorObject{.win = win_}};
   }
 
-  std::shared_ptr<rma::Outcome> outcome = std::make_shared<rma::Outcome>();
+  std::shared_ptr<rma::LocalCompletion> outcome = std::make_shared<rma::LocalCompletion>();
 
  private:
   MPI_Win win_;
@@ -53,13 +53,14 @@ void CheckAccumulate(rma::Operation& operation) {
                 type.basic->family == Family::kPair || type.basic->family == Family::kComplex,
             MPI_ERR_TYPE, "the origin and the target must be made of the same predefined type");
   }
-  if (operation.op == MPI_REPLACE || (operation.op == MPI_NO_OP && operation.verb == Verb::kFetch))
+  if (operation.op == MPI_REPLACE ||
+      (operation.op == MPI_NO_OP && operation.opcode == Opcode::kFetch))
     return;
   Require(ReductionOf(operation.op, type).user == nullptr, MPI_ERR_OP, "op must be predefined");
 }
 
 void Perform(rma::Operation operation, const TargetArguments& target, MPI_Win win,
-             const std::shared_ptr<rma::Outcome>& outcome = nullptr) {
+             const std::shared_ptr<rma::LocalCompletion>& outcome = nullptr) {
   Window& window = WindowOf(win);
   const Datatype& type =
       TypeOf(target.count == 0 && target.type == MPI_DATATYPE_NULL ? MPI_BYTE : target.type,
@@ -68,19 +69,19 @@ void Perform(rma::Operation operation, const TargetArguments& target, MPI_Win wi
   Require(type.committed, MPI_ERR_TYPE,
           "target_datatype is not committed; call MPI_Type_commit first");
   operation.target = {nullptr, target.count, &type};
-  if (operation.verb == Verb::kAccumulate || operation.verb == Verb::kFetch)
+  if (operation.opcode == Opcode::kAccumulate || operation.opcode == Opcode::kFetch)
     CheckAccumulate(operation);
   if (target.rank == MPI_PROC_NULL) return;
   CheckRank(*window.comm, target.rank, "target_rank");
   Require(target.displacement >= 0 || window.flavor == MPI_WIN_FLAVOR_DYNAMIC, MPI_ERR_DISP,
           "target_disp is ", target.displacement, ", and must not be negative");
-  if (operation.verb != Verb::kSwap && rma::Sends(operation.verb, operation.op)) {
+  if (operation.opcode != Opcode::kSwap && rma::Sends(operation.opcode, operation.op)) {
     // A fetch carries one length for the operand and the result, so the two must be equal.
     const int64_t sent = operation.origin.bytes();
-    Require(operation.verb == Verb::kFetch ? sent == bytes : sent <= bytes, MPI_ERR_TRUNCATE,
+    Require(operation.opcode == Opcode::kFetch ? sent == bytes : sent <= bytes, MPI_ERR_TRUNCATE,
             "the origin has ", sent, " bytes, and the target ", bytes);
   }
-  if (rma::Returns(operation.verb))
+  if (rma::Returns(operation.opcode))
     Require(bytes <= operation.result.bytes(), MPI_ERR_TRUNCATE, "the target has ", bytes,
             " bytes, but there is room for only ", operation.result.bytes());
   Require(outcome == nullptr || window.InPassiveEpoch(target.rank), MPI_ERR_RMA_SYNC,
@@ -129,23 +130,23 @@ bool IsTarget(const Window& window, int rank) {
 Described PlanPut(const void* origin_addr, Count origin_count, MPI_Datatype origin_datatype,
                   int target_rank, MPI_Aint target_disp, Count target_count,
                   MPI_Datatype target_datatype) {
-  return {
-      {.verb = Verb::kPut, .origin = BufferOf(origin_addr, origin_count, origin_datatype, kOrigin)},
-      {target_rank, target_disp, target_count, target_datatype}};
+  return {{.opcode = Opcode::kPut,
+           .origin = BufferOf(origin_addr, origin_count, origin_datatype, kOrigin)},
+          {target_rank, target_disp, target_count, target_datatype}};
 }
 
 Described PlanGet(void* origin_addr, Count origin_count, MPI_Datatype origin_datatype,
                   int target_rank, MPI_Aint target_disp, Count target_count,
                   MPI_Datatype target_datatype) {
-  return {
-      {.verb = Verb::kGet, .result = BufferOf(origin_addr, origin_count, origin_datatype, kOrigin)},
-      {target_rank, target_disp, target_count, target_datatype}};
+  return {{.opcode = Opcode::kGet,
+           .result = BufferOf(origin_addr, origin_count, origin_datatype, kOrigin)},
+          {target_rank, target_disp, target_count, target_datatype}};
 }
 
 Described Accumulate(const void* origin_addr, Count origin_count, MPI_Datatype origin_datatype,
                      int target_rank, MPI_Aint target_disp, Count target_count,
                      MPI_Datatype target_datatype, MPI_Op op) {
-  return {{.verb = Verb::kAccumulate,
+  return {{.opcode = Opcode::kAccumulate,
            .op = op,
            .origin = BufferOf(origin_addr, origin_count, origin_datatype, kOrigin)},
           {target_rank, target_disp, target_count, target_datatype}};
@@ -156,7 +157,7 @@ Described Get_accumulate(const void* origin_addr, Count origin_count, MPI_Dataty
                          int target_rank, MPI_Aint target_disp, Count target_count,
                          MPI_Datatype target_datatype, MPI_Op op) {
   return {
-      {.verb = Verb::kFetch,
+      {.opcode = Opcode::kFetch,
        .op = op,
        .origin = op == MPI_NO_OP ? Buffer::OfBytes(nullptr, 0)
                                  : BufferOf(origin_addr, origin_count, origin_datatype, kOrigin),
@@ -181,7 +182,7 @@ void Compare_and_swap(const void* origin_addr, const void* compare_addr, void* r
   Copy(BufferOf(origin_addr, 1, datatype, kOrigin), Buffer::OfBytes(both, type.size()));
   Copy(BufferOf(compare_addr, 1, datatype, {"compare_addr", "count", "datatype"}),
        Buffer::OfBytes(both + type.size(), type.size()));
-  Perform({.verb = Verb::kSwap,
+  Perform({.opcode = Opcode::kSwap,
            .origin = Buffer::OfBytes(both, 2 * type.size()),
            .result = BufferOf(result_addr, 1, datatype, kResult)},
           {target_rank, target_disp, 1, datatype}, win);

@@ -43,8 +43,8 @@ Window& Open(int flavor, void* base, int64_t size, int64_t disp_unit, MPI_Info i
   const bool back_to_back =
       flavor == MPI_WIN_FLAVOR_SHARED &&
       collective::Combine(over, spaced == nullptr || *spaced != "true", MPI_MAX) != 0;
-  Ref<Window> window =
-      Make<Window>(over, flavor, base, Window::Part{size, disp_unit}, back_to_back);
+  Ref<Window> window = Make<Window>(over, flavor, base,
+                                    Window::Part{size, disp_unit, AlignmentIn(info)}, back_to_back);
   window->annotations.hints = {{"no_locks", "false"},
                                {"accumulate_ordering", "rar,raw,war,waw"},
                                {"accumulate_ops", "same_op_no_op"},
@@ -105,7 +105,7 @@ void Win_shared_query(MPI_Win win, int rank, MPI_Aint* size, CountOut disp_unit,
 void Win_set_info(MPI_Win win, MPI_Info info) { ApplyWindowHints(WindowOf(win), info); }
 
 void Win_get_info(MPI_Win win, MPI_Info* info_used) {
-  Need(info_used, "info_used") = NewUsedInfo(WindowOf(win).annotations.hints);
+  Result(info_used, "info_used").Set(NewUsedInfo(WindowOf(win).annotations.hints));
 }
 
 void Win_attach(MPI_Win win, void* base, MPI_Aint size) {
@@ -124,7 +124,7 @@ void Win_detach(MPI_Win win, const void* base) {
 }
 
 void Win_get_group(MPI_Win win, MPI_Group* group) {
-  Need(group, "group") = NewGroup(WindowOf(win).comm->group);
+  Result(group, "group").Set(NewGroup(WindowOf(win).comm->group));
 }
 
 void Win_set_name(MPI_Win win, const char* win_name) {

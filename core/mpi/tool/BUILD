@@ -2,5 +2,5 @@ load("//core/mpi:chapter.bzl", "chapter")
 
 chapter(
     name = "tool",
-    deps = ["//core/engine"],
+    deps = ["//core/runtime"],
 )

@@ -7,8 +7,8 @@
 #include <mutex>
 
 #include "core/base/settings.h"
-#include "core/engine/engine.h"
 #include "core/mpi/common/arguments.h"
+#include "core/runtime/runtime.h"
 
 struct MPI_ABI_T_cvar_handle {
   int index;
@@ -143,7 +143,7 @@ void T_cvar_get_index(const char* name, int* cvar_index) {
 
 void T_cvar_handle_alloc(int cvar_index, void*, MPI_T_cvar_handle* handle, int* count) {
   Need(count, "count") = SettingAt(cvar_index).number ? 1 : kLongestText;
-  Need(handle, "handle") = NewToolHandle(MPI_ABI_T_cvar_handle{cvar_index});
+  Result(handle, "handle").Set(NewToolHandle(MPI_ABI_T_cvar_handle{cvar_index}));
 }
 
 void T_cvar_handle_free(MPI_T_cvar_handle* handle) {
@@ -158,8 +158,8 @@ void T_cvar_read(MPI_T_cvar_handle handle, void* buf) {
   if (!setting.number)
     return void(CopyString(given != nullptr && *given != '\0' ? given : setting.default_value, out,
                            kLongestText, "buf"));
-  const auto settings = Engine::Current() != nullptr ? Engine::Current()->job().settings
-                                                     : Settings::FromEnvironment();
+  const auto settings = Runtime::Current() != nullptr ? Runtime::Current()->worker().job().settings
+                                                      : Settings::FromEnvironment();
   Require(settings.ok(), MPI_T_ERR_NOT_ACCESSIBLE);
   TypeOfSetting(setting) == MPI_INT ? Store(out, static_cast<int>(setting.number(*settings)))
                                     : Store(out, setting.number(*settings));
@@ -170,7 +170,7 @@ void T_cvar_write(MPI_T_cvar_handle handle, const void* buf) {
   const SettingInfo& setting = SettingOf(handle);
   std::string text = !setting.number ? &Need(static_cast<const char*>(buf), "buf") : "";
   Require(buf != nullptr, MPI_T_ERR_INVALID);
-  Require(Engine::Current() == nullptr, MPI_T_ERR_CVAR_SET_NOT_NOW);
+  Require(Runtime::Current() == nullptr, MPI_T_ERR_CVAR_SET_NOT_NOW);
   if (setting.number)
     text = absl::StrCat(TypeOfSetting(setting) == MPI_INT ? Load<int>(buf) : Load<MPI_Count>(buf));
   if (setting.number && text == "-1") text = "auto";
@@ -209,7 +209,7 @@ void T_category_get_num_events(int cat_index, int* num_events) {
 }
 
 void T_pvar_session_create(MPI_T_pvar_session* session) {
-  Need(session, "session") = NewToolHandle(MPI_ABI_T_pvar_session{});
+  Result(session, "session").Set(NewToolHandle(MPI_ABI_T_pvar_session{}));
 }
 
 void T_pvar_session_free(MPI_T_pvar_session* session) {

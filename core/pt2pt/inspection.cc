@@ -1,0 +1,56 @@
+// What a worker tells the diagnostics about itself.
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "core/pt2pt/router.h"
+#include "core/pt2pt/worker.h"
+
+namespace ingot {
+
+std::vector<Request*> Worker::PendingReceives() const {
+  std::vector<Request*> receives = posted_.All();
+  for (Request* receive : listening_.All()) receives.push_back(receive);
+  for (Request* probe = probes_.first(); probe != nullptr; probe = RequestList::After(probe))
+    receives.push_back(probe);
+  return receives;
+}
+
+bool Worker::IsQuiet() const {
+  const auto unmatched = [](const auto& entry) {
+    return entry.second.request->stage == Request::Stage::kAwaitingReceiver &&
+           entry.second.transfers == 0 && !entry.second.pipelined;
+  };
+  return backlog_.empty() && ready_.empty() && polling_.empty() && direct_moves_.empty() &&
+         lost_.empty() && std::ranges::all_of(rendezvous_.sides(), unmatched);
+}
+
+uint32_t Worker::records_sent() const {
+  uint32_t sent = 0;
+  for (const auto& peer : peers_) {
+    if (peer != nullptr) sent += peer->messages + peer->other_records;
+  }
+  return sent;
+}
+
+std::map<std::string, RailTraffic> Worker::TrafficByPath() const {
+  std::map<std::string, RailTraffic> paths;
+  const auto add = [&](absl::string_view transport, const RailTraffic& traffic) {
+    RailTraffic& sum =
+        paths[absl::StrCat(transport, traffic.device.empty() ? "" : "/", traffic.device)];
+    sum.transfers += traffic.transfers;
+    sum.bytes += traffic.bytes;
+  };
+  for (const auto& peer : peers_) {
+    if (peer == nullptr || peer->route == kSelfRoute || peer->loss != Failure::kNone) continue;
+    router_.With(peer->route, [&](auto& transport) {
+      add(transport.kName, {transport.DeviceOf(peer->rank), peer->messages, peer->bytes});
+    });
+  }
+  router_.Each([&](auto& transport, Route) {
+    for (const RailTraffic& traffic : transport.ReadsByRail()) add(transport.kName, traffic);
+  });
+  for (const auto& [path, traffic] : rendezvous_.device_traffic()) paths["cuda/" + path] = traffic;
+  return paths;
+}
+
+}  // namespace ingot

@@ -1,0 +1,117 @@
+// What a worker does on each poll, and what it does only now and then.
+#include <sched.h>
+
+#include "core/pt2pt/router.h"
+#include "core/pt2pt/worker.h"
+
+namespace ingot {
+namespace {
+
+// Housekeeping takes system calls. A rank that is busy with messages, or shares its processor, does
+// it less often than one that has nothing else to do.
+constexpr std::chrono::microseconds kHousekeepWhenBusy(2000);
+constexpr std::chrono::microseconds kHousekeepWhenIdle(100);
+constexpr uint32_t kBusyPollsPerClockReading = 256;
+constexpr uint8_t kSpinsBetweenPolls = 255;
+// Enough to empty the largest ring.
+constexpr int kMostPollsAfterRead = 256;
+
+}  // namespace
+
+bool Worker::Progress() noexcept {
+  spins_left_ = kSpinsBetweenPolls;
+  bool happened = PollTransports();
+  const TransportHost& host = router_.host;
+  if (!backlog_.empty() || !ready_.empty() || !host.finished.empty() || !host.broken.empty() ||
+      !polling_.empty() || flow_control_.peers_hold_sends()) {
+    happened |= DoChores();
+  }
+  if (++polls_ % kBusyPollsPerClockReading == 0 &&
+      Clock::now() - last_housekeeping_ > kHousekeepWhenBusy) [[unlikely]] {
+    happened |= Housekeep();
+  }
+  if (LibraryLock::enabled() && happened) [[unlikely]] {
+    LibraryLock::WakeSleeper();
+    // The worker is between steps here, so another thread may take it over.
+    if (LibraryLock::Contended()) LibraryLock::Yield();
+  }
+  return happened;
+}
+
+bool Worker::DoChores() {
+  TransportHost& host = router_.host;
+  bool happened = !host.finished.empty() || !host.broken.empty();
+  if (!host.broken.empty()) {
+    for (const auto& broken : std::exchange(host.broken, {})) OnBroken(broken);
+    FailDoomed();
+  }
+
+  // A sender's Abort must be seen before a read from its buffer counts.
+  for (int i = 0; !host.finished.empty() && i < kMostPollsAfterRead; ++i) {
+    const uint32_t before = received_;
+    PollTransports();
+    if (received_ == before) break;
+  }
+  // By index, here and below, as each step may add to its list.
+  for (size_t i = 0; i < host.finished.size(); ++i) {
+    const auto [id, moved] = host.finished[i];
+    if (const auto direct = direct_moves_.extract(id)) {
+      direct.mapped()->cancelled = !moved;
+      Complete(direct.mapped());
+    } else {
+      rendezvous_.OnTransferFinished(id, moved);
+    }
+  }
+  host.finished.clear();
+
+  for (size_t left = backlog_.size(); left > 0; --left) {
+    Peer* peer = backlog_[left - 1];
+    backlog_[left - 1] = backlog_.back();
+    backlog_.pop_back();
+    peer->backlogged = false;
+    happened |= Flush(*peer);
+  }
+  happened |= flow_control_.PullWantedNowAndThen();
+
+  if (!polling_.empty()) {
+    if (job_.oversubscribed && ready_.empty()) sched_yield();
+    ready_.insert(ready_.end(), polling_.begin(), polling_.end());
+    polling_.clear();
+  }
+  // A task may give up the library lock for a user's function, so it leaves the list first.
+  while (!ready_.empty()) {
+    Task* task = ready_.back();
+    ready_.pop_back();
+    task->Resume();
+    happened = true;
+  }
+  return happened || !host.finished.empty() || !host.broken.empty();
+}
+
+bool Worker::Housekeep(bool supervisor_readable) {
+  supervisor_.Housekeep(supervisor_readable);
+  bool happened = false;
+  router_.Each([&](auto& transport, Route) { happened |= transport.Progress(); });
+  last_housekeeping_ = Clock::now();
+  happened |= FailDoomed();
+  if (happened) LibraryLock::WakeSleeper();
+  return happened;
+}
+
+bool Worker::HousekeepIfDue(Clock::time_point now) {
+  return now - last_housekeeping_ >
+             (job_.oversubscribed ? kHousekeepWhenBusy : kHousekeepWhenIdle) &&
+         Housekeep();
+}
+
+void Worker::Poll() {
+  if (Progress()) return;
+  // A program may test only now and then, so the count of polls is no guide here.
+  if (HousekeepIfDue(Clock::now())) {
+    Progress();
+  } else if (job_.oversubscribed || LibraryLock::Contended()) {
+    LibraryLock::Yield();
+  }
+}
+
+}  // namespace ingot

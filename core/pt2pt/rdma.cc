@@ -1,0 +1,45 @@
+// Lets a transport read and write a window's memory, with no help from its owner.
+#include "core/pt2pt/router.h"
+#include "core/pt2pt/worker.h"
+
+namespace ingot {
+
+bool Worker::UsesSharedMemory() { return !router_.address().On("shm").empty(); }
+
+bool Worker::ReachesWindows(int rank) {
+  return router_.With(PeerFor(rank).route,
+                      [](auto& transport) { return OneSided<decltype(transport)>; });
+}
+
+MemoryHandle Worker::RegisterWindow(int rank, std::byte* data, size_t bytes) {
+  Peer& peer = PeerFor(rank);
+  MemoryHandle memory = router_.With(peer.route, [&](auto& transport) {
+    if constexpr (OneSided<decltype(transport)>)
+      return transport.RegisterWindow(Connect(peer), data, bytes);
+    return MemoryHandle();
+  });
+  memory.route = peer.route;
+  return memory;
+}
+
+void Worker::Deregister(const MemoryHandle& memory) {
+  if (memory.handle != nullptr)
+    router_.With(memory.route, [&](auto& transport) { transport.DeregisterMemory(memory); });
+}
+
+void Worker::MoveDirectly(int rank, Request* request, const Region& region, uint64_t offset,
+                          bool writing) {
+  Peer& peer = PeerFor(rank);
+  const Transfer transfer{request->buffer.data(), region, offset,
+                          static_cast<uint64_t>(request->buffer.bytes()), NewId()};
+  request->stage = Request::Stage::kMoving;
+  direct_moves_[transfer.cookie] = request;
+  // The region was for a transport that the peer has left.
+  if (peer.failover != nullptr || peer.loss != Failure::kNone)
+    return router_.host.finished.push_back({transfer.cookie, false});
+  router_.With(peer.route, [&](auto& transport) {
+    writing ? transport.Write(Connect(peer), transfer) : transport.Read(Connect(peer), transfer);
+  });
+}
+
+}  // namespace ingot

@@ -1,0 +1,83 @@
+// Each of these may give up the library lock. A wait keeps nothing across that but its own
+// Sleeper, and `done` looks at the shared state afresh.
+#include "core/pt2pt/waiter.h"
+
+#include "absl/cleanup/cleanup.h"
+#include "core/base/call.h"
+#include "core/pt2pt/router.h"
+#include "core/pt2pt/worker.h"
+#include "platform/memory.h"
+
+namespace ingot {
+namespace {
+
+// Reading the clock costs as much as several polls.
+constexpr uint32_t kPollsPerClockReading = 64;
+constexpr std::chrono::microseconds kSpinFor(100);
+constexpr uint32_t kThreadedSpins = 16;
+// An oversubscribed rank that yields still takes its turns on the processor, so it sleeps sooner.
+constexpr uint32_t kOversubscribedYields = 64;
+// Bounds how late a transport can notice one of its deadlines.
+constexpr std::chrono::milliseconds kLongestSleep(500);
+
+}  // namespace
+
+bool Waiter::Pause(Idleness& idleness) {
+  const Job& job = worker_.job();
+  // Threads that wait are likely to share a processor with those that have work, so they spin only
+  // for about as long as a prompt reply takes.
+  const bool spinning =
+      !job.oversubscribed &&
+      (!LibraryLock::enabled() || (idleness.polls < kThreadedSpins && !LibraryLock::Contended()));
+  if (++idleness.polls % kPollsPerClockReading != 0 && spinning) {
+    platform::Pause();
+    return true;
+  }
+
+  const Clock::time_point now = Clock::now();
+  if (idleness.since == Clock::time_point()) idleness.since = now;
+  // A reply that comes promptly must not find this rank in a system call.
+  if (now - idleness.since >= kSpinFor && worker_.HousekeepIfDue(now)) return true;
+  if (now - idleness.since >= std::chrono::microseconds(job.settings.sleep_after_us) ||
+      (job.oversubscribed && idleness.polls > kOversubscribedYields))
+    return false;
+  if (!spinning || now - idleness.since > kSpinFor) LibraryLock::Yield();
+  return true;
+}
+
+void Waiter::SleepUntil(absl::FunctionRef<bool()> done) {
+  Sleeper sleeper{current_call, done, Clock::now()};
+  sleepers_.push_back(&sleeper);
+  ++transitions_;
+  const absl::Cleanup awake = [&] {
+    std::erase(sleepers_, &sleeper);
+    ++transitions_;
+  };
+  // A transport's own checks on its links are no reason to wake.
+  for (const uint32_t before = worker_.records_received();;) {
+    Sleep(done);
+    if (done()) return;
+    const bool progressed = worker_.Progress();
+    // IsQuiet comes last, as it looks at every large message that is pending.
+    if (worker_.records_received() != before || done() || (progressed && !worker_.IsQuiet()))
+      return;
+    worker_.supervisor_.OnLongWait(sleeper);
+  }
+}
+
+void Waiter::Sleep(absl::FunctionRef<bool()> done) {
+  if (LibraryLock::SomeoneSleeps()) return LibraryLock::SleepBehindSleeper();
+  Router& router = worker_.router_;
+  Wakeups wakeups{.timeout = kLongestSleep};
+  wakeups.descriptors.push_back({.fd = worker_.supervisor_.descriptor(), .events = POLLIN});
+  router.Each([&](auto& transport, Route) { transport.Arm(wakeups); });
+  const bool sleeps =
+      !worker_.Housekeep() && !worker_.Progress() && !worker_.flow_control_.PullWanted() && !done();
+  if (sleeps) LibraryLock::Sleep(wakeups.descriptors, static_cast<int>(wakeups.timeout.count()));
+  // Progress may have let another thread in, which has armed and gone to sleep since.
+  if (!LibraryLock::SomeoneSleeps())
+    router.Each([&](auto& transport, Route) { transport.Disarm(); });
+  if (sleeps) worker_.Housekeep(wakeups.descriptors.front().revents != 0);
+}
+
+}  // namespace ingot

@@ -1,0 +1,197 @@
+#include "core/runtime/runtime.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/text.h"
+#include "core/diagnostics/backtrace.h"
+#include "core/diagnostics/mismatch.h"
+#include "core/diagnostics/probe_report.h"
+#include "core/pt2pt/router.h"
+#include "core/runtime/components.h"
+
+namespace ingot {
+namespace {
+
+using Barrier = ProcessManager::Barrier;
+
+// How many of the oldest unexpected messages are checked for a mismatch, while busy and while not.
+constexpr size_t kCheckedWhenBusy = 32;
+constexpr size_t kCheckedWhenIdle = 1024;
+
+}  // namespace
+
+Runtime::Runtime()
+    : manager_(ProcessManager::Connect()),
+      peers_(
+          manager_->job(),
+          [this](ProcessName name) {
+            auto address = manager_->AddressOf(name.rank);
+            if (manager_->joined()) router_->StartAccepting();
+            return address;
+          },
+          [this](ProcessName name) { return manager_->NodeOf(name.rank); }),
+      router_(new Router(manager_->job(), peers_, *this)),
+      worker_(manager_->job(), *router_, peers_, *this),
+      failures_(worker_, *manager_),
+      deadlock_watch_(worker_) {
+  const Job& job = manager_->job();
+  if (job.settings.backtrace) InstallCrashHandlers(peers_.Describe(job.rank));
+  if (job.settings.probe) {
+    std::fputs(ProbeTable(job.host, ProbeNode(job.settings)).c_str(), stdout);
+    manager_->Finalize();
+    std::exit(0);
+  }
+  const auto address = OpenComponents(*router_);
+  Check(address.status());
+  Check(manager_->Publish(address->Serialize()));
+  if (manager_->joined()) router_->StartAccepting();
+  DefinePredefinedTypes();
+  current_ = this;
+}
+
+Runtime::~Runtime() { current_ = nullptr; }
+
+void Runtime::Check(const absl::Status& status) {
+  if (!status.ok()) worker_.Abort(1, status.message());
+}
+
+Runtime& Runtime::BeginWorld() {
+  const bool fresh = current_ == nullptr;
+  Runtime& runtime = fresh ? *new Runtime : *current_;
+  runtime.world_open_ = true;
+  runtime.Check(runtime.manager_->EnterBarrier(Barrier::kStart));
+  // Other ranks may need this one's part in a session before they come to MPI_Init.
+  if (!fresh) return runtime;
+  runtime.Check(runtime.manager_->AwaitBarrier());
+  runtime.router_->StartAccepting();
+  if (runtime.worker_.job().rank == 0) PrintWarningsOfJob(runtime.worker_.job(), runtime.peers_);
+  return runtime;
+}
+
+Runtime& Runtime::OpenSession() {
+  if (current_ == nullptr) {
+    Runtime& runtime = *new Runtime;
+    const Job& job = runtime.worker_.job();
+    // Rank 0 would have to wait for the other nodes to gather their warnings.
+    const Address own = runtime.peers_.AddressOf(job.rank).value_or(Address());
+    for (const std::string& warning : own.warnings) {
+      if (job.first_on_node) runtime.Warn(warning, absl::StrCat(job.host, ": ", warning));
+    }
+  }
+  ++current_->sessions_;
+  return *current_;
+}
+
+// If any rank has a session open, all stay in the job, as any may yet open one and talk to it.
+void Runtime::EndWorld() {
+  Runtime& runtime = *current_;
+  runtime.AwaitOthers(Barrier::kFinalize);
+  runtime.world_open_ = false;
+  if (runtime.worker_.has_losses() || !runtime.manager_->FlagIsRaised()) return runtime.Leave();
+  runtime.leaving_ = false;
+  if (exiting_) OnExit();
+}
+
+void Runtime::CloseSession() {
+  --current_->sessions_;
+  if (exiting_) OnExit();
+}
+
+// An exit handler that runs later may still close what is open, and then that leaves the job. A
+// process that exits in the middle of its work must not wait for the others.
+void Runtime::OnExit() {
+  exiting_ = true;
+  if (current_ == nullptr || current_->world_open_ || current_->sessions_ != 0) return;
+  current_->AwaitOthers(Barrier::kExit);
+  current_->Leave();
+}
+
+// Other ranks may still need this one's data, credits or connections, so it goes on serving them.
+void Runtime::AwaitOthers(Barrier which) {
+  const auto await_barrier = [this] {
+    worker_.SleepUntil([this] { return !manager_->in_barrier() || failures_.job_is_ending(); });
+  };
+  await_barrier();
+  if (!manager_->supervises() && !worker_.has_losses()) SynchroniseByMessages();
+  if (worker_.has_losses() || failures_.job_is_ending()) return;
+  if (sessions_ != 0) manager_->RaiseFlag();
+  leaving_ = true;
+  Check(manager_->EnterBarrier(which));
+  await_barrier();
+}
+
+// Within another launcher's barrier no address can be fetched, so no rank may need a new
+// connection by then.
+void Runtime::SynchroniseByMessages() {
+  const Job& job = worker_.job();
+  constexpr ContextId kContext = context::In(context::Space::kShutdown, 0);
+  for (int distance = 1; distance < job.size && !worker_.has_losses(); distance *= 2) {
+    const int from = (job.rank - distance + job.size) % job.size;
+    Request send{Buffer::OfBytes(nullptr, 0), {kContext, job.rank, 0}};
+    Request receive{send.buffer, {kContext, from, 0}};
+    worker_.Receive(&receive);
+    worker_.Send((job.rank + distance) % job.size, &send);
+    worker_.WaitUntil([&] { return send.done() && receive.done(); });
+  }
+}
+
+void Runtime::Leave() {
+  leaving_ = true;
+  failures_.AbortUnlessLauncherWill();
+  while (worker_.Progress()) continue;  // For receives whose requests were freed.
+  CheckCollectives(kCheckedWhenIdle);
+  if (worker_.job().settings.report) {
+    for (const auto& [path, traffic] : worker_.TrafficByPath()) {
+      Say(absl::StrCat("rank ", worker_.job().rank, ": ", path, " ", traffic.transfers,
+                       " messages ", traffic.bytes, " bytes"));
+    }
+  }
+  manager_->Finalize();
+  delete this;
+}
+
+void Runtime::Abort(int exit_code, absl::string_view message) {
+  manager_->Abort(exit_code, message);
+}
+
+void Runtime::Warn(const std::string& subject, const std::string& message) {
+  if (leaving_ || worker_.job().settings.warn == ingot::Warn::kNone ||
+      std::ranges::count(warned_of_, subject) != 0)
+    return;
+  warned_of_.push_back(subject);
+  manager_->Warn(subject, message);
+}
+
+void Runtime::OnUnreachable(int peer, const std::string& message) {
+  if (leaving_) return;
+  peer < 0 ? worker_.Abort(1, message) : failures_.OnUnreachable(peer, message);
+}
+
+void Runtime::Housekeep(bool readable) {
+  // The launcher may hang up once the last barrier is over.
+  if (const absl::Status status = failures_.Listen(readable); !leaving_ || manager_->in_barrier())
+    Check(status);
+  if (manager_->joined()) router_->StartAccepting();
+  failures_.GiveUpEndedRanks();
+}
+
+void Runtime::OnLongWait(Sleeper& sleeper) {
+  CheckCollectives(kCheckedWhenIdle);
+  const DeadlockWatch::Phase phase{.leaving = leaving_, .sessions_open = sessions_ != 0};
+  deadlock_watch_.ReportLongWait(sleeper, phase);
+  if (!manager_->supervises()) return;
+  if (const auto blocked = deadlock_watch_.Examine(sleeper, phase, failures_.wave()))
+    manager_->ReportBlocked(*blocked);
+}
+
+void Runtime::OnHistoryTurn() { CheckCollectives(kCheckedWhenBusy); }
+
+void Runtime::CheckCollectives(size_t most) {
+  if (!worker_.job().settings.mismatch) return;
+  if (const auto mismatch = FindMismatch(worker_, most)) worker_.Abort(MPI_ERR_NOT_SAME, *mismatch);
+}
+
+}  // namespace ingot

@@ -1,0 +1,68 @@
+// This process's membership of its job. It owns the process manager, the peer table, the failure
+// detector and the worker, and it is shared by the world model and all sessions.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/bootstrap/process_manager.h"
+#include "core/diagnostics/deadlock.h"
+#include "core/pt2pt/worker.h"
+#include "core/runtime/failure_detector.h"
+
+namespace ingot {
+
+class Runtime final : private Supervisor {
+ public:
+  // Null while this process is not in its job.
+  static Runtime* Current() { return current_; }
+
+  // Each joins the job if this process is not in it, or ends the job with a message. The world
+  // model begins and ends on all ranks together; a session waits for no other rank.
+  static Runtime& BeginWorld();
+  static void EndWorld();
+  static Runtime& OpenSession();
+  static void CloseSession();
+  // A process that has used sessions may open another, so it stays in its job until it exits.
+  static void OnExit();
+
+  Worker& worker() { return worker_; }
+  ProcessManager& process_manager() { return *manager_; }
+  DeadlockWatch& deadlock_watch() { return deadlock_watch_; }
+
+ private:
+  Runtime();
+  ~Runtime();
+
+  void Check(const absl::Status& status);
+  void SynchroniseByMessages();
+  void AwaitOthers(ProcessManager::Barrier which);
+  void Leave();
+
+  void Abort(int exit_code, absl::string_view message) override;
+  void Warn(const std::string& subject, const std::string& message) override;
+  void OnUnreachable(int peer, const std::string& message) override;
+  int descriptor() const override { return manager_->descriptor(); }
+  void Housekeep(bool readable) override;
+  void OnLongWait(Sleeper& sleeper) override;
+  void OnHistoryTurn() override;
+  void CheckCollectives(size_t most);
+
+  static inline Runtime* current_ = nullptr;
+  static inline bool exiting_ = false;
+
+  std::unique_ptr<ProcessManager> manager_;
+  PeerTable peers_;
+  std::unique_ptr<Router> router_;
+  Worker worker_;
+  FailureDetector failures_;
+  DeadlockWatch deadlock_watch_;
+
+  bool world_open_ = false;
+  int sessions_ = 0;
+  bool leaving_ = false;  // Peers may be closing their connections, which is then no failure.
+  std::vector<std::string> warned_of_;
+};
+
+}  // namespace ingot

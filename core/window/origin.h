@@ -1,0 +1,75 @@
+// The origin's side towards one target whose memory it cannot map. Large contiguous puts and gets
+// go by the transport's own reads and writes; everything else is an active message to the target.
+#pragma once
+
+#include <list>
+#include <memory>
+
+#include "core/pt2pt/worker.h"
+#include "core/window/operation.h"
+
+namespace ingot::rma {
+
+// For a request: when the origin's buffers may be used again.
+struct LocalCompletion {
+  bool done = true;
+  Failure failure = Failure::kNone;
+};
+
+class Origin {
+ public:
+  Origin(Communicator& comm, int rank, bool may_register)
+      : comm_(comm), rank_(rank), may_register_(may_register) {}
+  Origin(const Origin&) = delete;
+
+  // `outcome` may be null.
+  void Start(const Operation& operation, const std::shared_ptr<LocalCompletion>& outcome);
+  // Sends a lock, an unlock or a flush, once what has been started is out of this rank's hands.
+  // A flush that has nothing to confirm is left out.
+  void Ask(Opcode opcode);
+  // Waits until all that has been started or asked for is done, as far as this rank can tell.
+  void Await();
+  // The first since the last call.
+  Failure TakeFailure() { return std::exchange(failure_, Failure::kNone); }
+
+ private:
+  struct PendingOp final : Task {
+    void Resume() override { origin->Advance(*this); }
+
+    Origin* origin;
+    std::list<PendingOp>::iterator place;
+    uint64_t number;
+    Operation operation;
+    Ref<const Datatype> types[3];
+    std::shared_ptr<LocalCompletion> outcome;
+    bool direct = false;
+    std::vector<std::byte> header;
+    std::vector<int64_t> description;
+    Request messages[3] = {};
+    Request reply{};
+    union {
+      Ack ack;
+      Region region{};
+    };
+  };
+
+  PendingOp& Open(const Operation& operation);
+  ActiveMessage HeaderFor(const Operation& operation, int tag) const;
+  bool TrySendNow(const Operation& operation);
+  bool TryDirect(PendingOp& pending);
+  void Dispatch(PendingOp& pending);
+  void Advance(PendingOp& pending);
+  void AwaitUpTo(uint64_t number);
+
+  Communicator& comm_;
+  int rank_;
+  bool may_register_;
+  std::optional<Region> region_;
+  bool unconfirmed_ = false;  // An active message with no reply has gone since the last flush.
+  uint64_t opened_ = 0;
+  uint64_t last_direct_ = 0;
+  Failure failure_ = Failure::kNone;
+  std::list<PendingOp> pending_;
+};
+
+}  // namespace ingot::rma
