@@ -239,7 +239,7 @@ def test_aarch64_passes_the_ring_and_engine_tests_under_emulation(ingot):
     home = arm64_libraries()
     flags = ["--config=aarch64", "--config=workstation"]
     flags += [f"--repo_env={name}_HOME={home}" for name in ("ABSEIL", "GOOGLETEST")]
-    tests = ["//core/ring:ring_test", "//core/engine:matcher_test", "//tests/fuzz:records_test"]
+    tests = ["//core/ring:ring_test", "//core/pt2pt:matcher_test", "//tests/fuzz:records_test"]
     built("build", *flags, "//:ingot", "//tests/mpi:suite", *tests)
     qemu = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
     for test in tests:

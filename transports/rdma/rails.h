@@ -38,23 +38,25 @@ std::vector<std::pair<size_t, size_t>> MatchRails(const std::vector<Rail>& lower
   return pairs;
 }
 
-inline constexpr uint32_t kReadsPerLane = 4;
+inline constexpr uint32_t kReadsPerConnection = 4;
 inline constexpr uint64_t kSmallestChunk = 32 << 10;
 inline constexpr uint64_t kLargestChunk = 512 << 10;
 static_assert(kLargestChunk <= INT32_MAX, "a work request counts its bytes in 31 bits");
 
-// Hands the rest of each read, chunk by chunk, to the lane with the fewest in flight. So a faster
-// rail carries more, and one that connects late joins in. `load(lane)` is kReadsPerLane for a lane
-// that can take none; `post(lane, read, bytes)` advances `read.issued`, or returns false.
-template <class Reads, class Lanes, class Load, class Post>
-void Stripe(Reads& reads, Lanes& lanes, Load load, Post post) {
+// Hands the rest of each read, chunk by chunk, to the connection with the fewest in flight. So a
+// faster rail carries more, and one that connects late joins in. `load(connection)` is
+// kReadsPerConnection for a connection that can take none; `post(connection, read, bytes)` advances
+// `read.issued`, or returns false.
+template <class Reads, class Connections, class Load, class Post>
+void Stripe(Reads& reads, Connections& connections, Load load, Post post) {
   for (auto& read : reads) {
     const uint64_t bytes = read.transfer.bytes;
     const uint64_t chunk =
-        std::clamp<uint64_t>(bytes / lanes.size() + 1, kSmallestChunk, kLargestChunk);
+        std::clamp<uint64_t>(bytes / connections.size() + 1, kSmallestChunk, kLargestChunk);
     while (read.issued < bytes) {
-      auto& lane = *std::ranges::min_element(lanes, {}, load);
-      if (load(lane) >= kReadsPerLane || !post(lane, read, std::min(chunk, bytes - read.issued)))
+      auto& connection = *std::ranges::min_element(connections, {}, load);
+      if (load(connection) >= kReadsPerConnection ||
+          !post(connection, read, std::min(chunk, bytes - read.issued)))
         return;
     }
   }

@@ -24,8 +24,8 @@ static_assert(static_cast<uint32_t>(News::kCredit) <= kLongestNews);
 // flight.
 inline constexpr uint32_t kRecordWindow = 20;
 inline constexpr uint32_t kRecordsPerCredit = kRecordWindow / 4;
-inline constexpr uint32_t kReceivesPerLane = 31;
-static_assert(kReceivesPerLane >= kRecordWindow + kRecordWindow / kRecordsPerCredit + 4 + 1,
+inline constexpr uint32_t kReceivesPerConnection = 31;
+static_assert(kReceivesPerConnection >= kRecordWindow + kRecordWindow / kRecordsPerCredit + 4 + 1,
               "a window draws credits by its count, and one for each quarter of the ring; one more "
               "opens the connection");
 

@@ -29,17 +29,17 @@ uint32_t RingBytes(const Job& job) {
                               256 << 10);
 }
 
-absl::Status MapSegment(const Job& job, Lane& lane, int fd, ring::Shape shape) {
+absl::Status MapSegment(const Job& job, Fifo& fifo, int fd, ring::Shape shape) {
   auto memory = platform::Mapping::Shared(fd);
   if (!memory.ok()) return memory.status();
   if (memory->size() < sizeof(Segment) + shape.footprint()) {
     return absl::DataLossError("its shared memory is too small");
   }
-  lane.memory = *std::move(memory);
-  lane.segment = reinterpret_cast<Segment*>(lane.memory.data());
+  fifo.memory = *std::move(memory);
+  fifo.segment = reinterpret_cast<Segment*>(fifo.memory.data());
   // With few ranks memory matters less than the page faults of a ring's first lap.
-  for (size_t at = 0; job.ranks_on_node <= 4 && at < lane.memory.size(); at += 4096)
-    static_cast<void>(*reinterpret_cast<volatile char*>(lane.memory.data() + at));
+  for (size_t at = 0; job.ranks_on_node <= 4 && at < fifo.memory.size(); at += 4096)
+    static_cast<void>(*reinterpret_cast<volatile char*>(fifo.memory.data() + at));
   return absl::OkStatus();
 }
 
@@ -123,34 +123,34 @@ absl::Status ShmTransport::CreateSegment(ShmLink& link) {
   const auto address = Load<ShmAddress>(published.data());
   auto fd = platform::CreateSharedMemory(sizeof(Segment) + shape_.footprint());
   if (!fd.ok()) return fd.status();
-  Lane lane{.remote_fence = address_.remote_fence != 0 && address.remote_fence != 0, .link = &link};
-  if (absl::Status status = MapSegment(host_->job, lane, fd->get(), shape_); !status.ok())
+  Fifo fifo{.remote_fence = address_.remote_fence != 0 && address.remote_fence != 0, .link = &link};
+  if (absl::Status status = MapSegment(host_->job, fifo, fd->get(), shape_); !status.ok())
     return status;
-  link.out = &lanes_.emplace_back(std::move(lane));
+  link.out = &fifos_.emplace_back(std::move(fifo));
   link.socket_name = address.socket;
   link.unoffered = *std::move(fd);
   return absl::OkStatus();
 }
 
 absl::StatusOr<bool> ShmTransport::TryToOffer(ShmLink& link) {
-  Lane& lane = *link.out;
-  if (!lane.socket) {
+  Fifo& fifo = *link.out;
+  if (!fifo.socket) {
     auto socket = platform::ConnectLocal(SocketName(link.socket_name));
     if (!socket.ok()) return socket.status();
     if (!*socket) return false;
     const auto process = platform::PeerOfSameUser(socket->get());
     if (!process) return absl::PermissionDeniedError("another user holds its socket");
     LearnProcess(link, *process);
-    lane.socket = *std::move(socket);
-    poller_.Watch(lane.socket.get(), &lane);
+    fifo.socket = *std::move(socket);
+    poller_.Watch(fifo.socket.get(), &fifo);
   }
-  const Offer offer{host_->job.HelloTo(link.peer), shape_.lines() * ring::kLine, lane.remote_fence};
+  const Offer offer{host_->job.HelloTo(link.peer), shape_.lines() * ring::kLine, fifo.remote_fence};
   auto sent =
-      platform::SendDescriptor(lane.socket.get(), &offer, sizeof offer, link.unoffered.get());
+      platform::SendDescriptor(fifo.socket.get(), &offer, sizeof offer, link.unoffered.get());
   if (sent.value_or(false)) {
     link.unoffered = {};
     // Only now, so that no send completes while its record has no way to the receiver.
-    link.writer = ring::Writer(lane.segment->ring(), shape_);
+    link.writer = ring::Writer(fifo.segment->ring(), shape_);
   }
   return sent;
 }
@@ -163,18 +163,18 @@ bool ShmTransport::ProgressSockets() {
   bool happened = false;
   for (void* token : poller_.Ready()) {
     happened = true;
-    auto* lane = static_cast<Lane*>(token);
-    if (lane == nullptr) {
+    auto* fifo = static_cast<Fifo*>(token);
+    if (fifo == nullptr) {
       AcceptAll();
-    } else if (lane->link != nullptr) {
-      ReceiveWakeups(*lane);
+    } else if (fifo->link != nullptr) {
+      ReceiveWakeups(*fifo);
     }
   }
   // Silent ones are bounded in number, not in time: a rank of this job may be slow to offer.
-  for (auto lane = strangers_.begin(); lane != strangers_.end();) {
-    const auto current = lane++;
+  for (auto fifo = strangers_.begin(); fifo != strangers_.end();) {
+    const auto current = fifo++;
     if (ReceiveOffer(*current)) {
-      lanes_.splice(lanes_.end(), strangers_, current);
+      fifos_.splice(fifos_.end(), strangers_, current);
       happened = true;
     } else if (!current->socket || strangers_.size() > kMostStrangers) {
       Close(*current);
@@ -197,53 +197,53 @@ void ShmTransport::AcceptAll() {
     }
     if (!socket) return;
     if (!platform::PeerOfSameUser(socket.get())) continue;
-    Lane& lane = strangers_.emplace_back(Lane{.socket = std::move(socket)});
-    poller_.Watch(lane.socket.get(), &lane);
+    Fifo& fifo = strangers_.emplace_back(Fifo{.socket = std::move(socket)});
+    poller_.Watch(fifo.socket.get(), &fifo);
   }
 }
 
-// Closes the lane if the offer is not from a rank of this job.
-bool ShmTransport::ReceiveOffer(Lane& lane) {
+// Closes the fifo if the offer is not from a rank of this job.
+bool ShmTransport::ReceiveOffer(Fifo& fifo) {
   Offer offer{};
   platform::UniqueFd fd;
-  const ssize_t got = platform::ReceiveDescriptor(lane.socket.get(), &offer, sizeof offer, &fd);
+  const ssize_t got = platform::ReceiveDescriptor(fifo.socket.get(), &offer, sizeof offer, &fd);
   if (got < 0 && platform::ShouldRetry()) return false;
   if (got != sizeof offer || !host_->job.Accepts(offer.hello) ||
       !ring::Shape::IsValidSize(offer.ring_bytes) || LinkTo(offer.hello.from).in != nullptr) {
-    Close(lane);
+    Close(fifo);
     return false;
   }
   ShmLink& link = LinkTo(offer.hello.from);
   const ring::Shape shape(offer.ring_bytes, false);
   const absl::Status mapped =
-      fd ? MapSegment(host_->job, lane, fd.get(), shape)
+      fd ? MapSegment(host_->job, fifo, fd.get(), shape)
          : absl::ResourceExhaustedError("no descriptor is free for its memory; raise ulimit -n");
   if (!mapped.ok()) {
     Break(link, mapped.message());
-    Close(lane);
+    Close(fifo);
     return false;
   }
-  lane.remote_fence = offer.remote_fence != 0;
-  lane.link = &link;
-  link.in = &lane;
-  link.reader = ring::Reader(lane.segment->ring(), shape);
-  LearnProcess(link, platform::PeerOfSameUser(lane.socket.get()).value_or(0));
+  fifo.remote_fence = offer.remote_fence != 0;
+  fifo.link = &link;
+  link.in = &fifo;
+  link.reader = ring::Reader(fifo.segment->ring(), shape);
+  LearnProcess(link, platform::PeerOfSameUser(fifo.socket.get()).value_or(0));
   incoming_.Add(&link);
   return true;
 }
 
-void ShmTransport::ReceiveWakeups(Lane& lane) {
+void ShmTransport::ReceiveWakeups(Fifo& fifo) {
   char byte = 0;
   ssize_t got = 0;
-  while ((got = recv(lane.socket.get(), &byte, 1, 0)) > 0) continue;
+  while ((got = recv(fifo.socket.get(), &byte, 1, 0)) > 0) continue;
   if (got < 0 && platform::ShouldRetry()) return;
-  Close(lane);
-  Break(*lane.link, "its process has ended");
+  Close(fifo);
+  Break(*fifo.link, "its process has ended");
 }
 
-void ShmTransport::Close(Lane& lane) {
-  if (lane.socket) poller_.Forget(lane.socket.get());
-  lane.socket = {};
+void ShmTransport::Close(Fifo& fifo) {
+  if (fifo.socket) poller_.Forget(fifo.socket.get());
+  fifo.socket = {};
 }
 
 }  // namespace ingot::shm

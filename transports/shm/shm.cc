@@ -17,10 +17,10 @@ std::byte* ShmTransport::ReserveWithCredit(ShmLink& link, size_t bytes) {
   return room;
 }
 
-void ShmTransport::Wake(Lane& lane, std::atomic<uint32_t>& sleeps) {
+void ShmTransport::Wake(Fifo& fifo, std::atomic<uint32_t>& sleeps) {
   sleeps.store(0, std::memory_order_relaxed);
   // If this fails, a wake-up is already waiting, or the peer has gone and Progress will say so.
-  send(lane.socket.get(), "", 1, MSG_NOSIGNAL);
+  send(fifo.socket.get(), "", 1, MSG_NOSIGNAL);
 }
 
 bool ShmTransport::Progress() {

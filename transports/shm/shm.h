@@ -22,7 +22,7 @@ namespace ingot::shm {
 struct ShmLink;
 
 // One direction of a link. Its socket carries wake-ups, and closes when the peer ends.
-struct Lane {
+struct Fifo {
   Segment* segment = nullptr;
   bool remote_fence = false;
   platform::UniqueFd socket;
@@ -34,8 +34,8 @@ struct ShmLink : Link {
   ring::LineRun run;  // On loan from the writer, except from Reserve to Publish.
   ring::Writer writer;
   ring::Reader reader;
-  Lane* out = nullptr;
-  Lane* in = nullptr;
+  Fifo* out = nullptr;
+  Fifo* in = nullptr;
 
   bool blocked = false;  // The last Reserve that needed credit failed.
   pid_t process = 0;     // 0 where direct copies are denied.
@@ -86,8 +86,8 @@ class ShmTransport : public WithoutRails {
     Push(link);
   }
   static void Push(Link* link) {
-    Lane& lane = *Own(link).out;
-    WakeIfAsleep(lane, lane.segment->receiver_sleeps);
+    Fifo& fifo = *Own(link).out;
+    WakeIfAsleep(fifo, fifo.segment->receiver_sleeps);
   }
 
   template <class Deliver>
@@ -151,22 +151,22 @@ class ShmTransport : public WithoutRails {
 
   static ShmLink& Own(Link* link) { return *static_cast<ShmLink*>(link); }
 
-  static bool TakeShare(Lane* lane, uint64_t id) {
-    return lane != nullptr &&
-           lane->segment->share.compare_exchange_strong(id, 0, std::memory_order_relaxed);
+  static bool TakeShare(Fifo* fifo, uint64_t id) {
+    return fifo != nullptr &&
+           fifo->segment->share.compare_exchange_strong(id, 0, std::memory_order_relaxed);
   }
 
-  static void WakeIfAsleep(Lane& lane, std::atomic<uint32_t>& sleeps) {
+  static void WakeIfAsleep(Fifo& fifo, std::atomic<uint32_t>& sleeps) {
     // Orders the record or credit before the look at the flag; pairs with the fence in Arm.
-    if (lane.remote_fence) [[likely]] {
+    if (fifo.remote_fence) [[likely]] {
       std::atomic_signal_fence(std::memory_order_seq_cst);
     } else {
       std::atomic_thread_fence(std::memory_order_seq_cst);
     }
     if (sleeps.load(std::memory_order_relaxed) != 0) [[unlikely]]
-      Wake(lane, sleeps);
+      Wake(fifo, sleeps);
   }
-  static void Wake(Lane& lane, std::atomic<uint32_t>& sleeps);
+  static void Wake(Fifo& fifo, std::atomic<uint32_t>& sleeps);
 
   static void CreditIfOwed(ShmLink& link) {
     if (!link.reader.OwesCredit()) [[likely]]
@@ -206,10 +206,10 @@ class ShmTransport : public WithoutRails {
   absl::StatusOr<bool> TryToOffer(ShmLink& link);
   bool ProgressSockets();
   void AcceptAll();
-  bool ReceiveOffer(Lane& lane);
-  void ReceiveWakeups(Lane& lane);
+  bool ReceiveOffer(Fifo& fifo);
+  void ReceiveWakeups(Fifo& fifo);
   void LearnProcess(ShmLink& link, pid_t process) const;
-  void Close(Lane& lane);
+  void Close(Fifo& fifo);
 
   ring::PollSet<ShmLink> incoming_;
   TransportHost* host_ = nullptr;
@@ -218,8 +218,8 @@ class ShmTransport : public WithoutRails {
   platform::UniqueFd listener_;
   platform::Poller poller_;
   std::vector<std::unique_ptr<ShmLink>> links_;  // Sorted by peer.
-  std::list<Lane> lanes_;
-  std::list<Lane> strangers_;  // Accepted, and yet to make a valid offer.
+  std::list<Fifo> fifos_;
+  std::list<Fifo> strangers_;  // Accepted, and yet to make a valid offer.
   std::vector<ShmLink*> unoffered_;
 };
 

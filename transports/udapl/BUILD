@@ -14,7 +14,7 @@ library(
     srcs = [
         "adapter.cc",
         "connect.cc",
-        "lane.cc",
+        "connection.cc",
         "probe.cc",
         "udapl.cc",
     ] + if_solaris(

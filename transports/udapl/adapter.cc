@@ -65,8 +65,9 @@ absl::Status Adapter::Open(std::string known_as, bool thread_safe, int job_size)
     opened = dat_ia_query(handle.get(), &errors, DAT_IA_FIELD_ALL, &attributes, 0, nullptr);
   if (opened != DAT_SUCCESS) return Check(opened, "cannot open an adapter");
   address.ip = AddressOf(attributes);
-  address.reads = std::min({DAT_COUNT{rdma::kReadsPerLane}, attributes.max_rdma_read_per_ep_in,
-                            attributes.max_rdma_read_per_ep_out});
+  address.reads =
+      std::min({DAT_COUNT{rdma::kReadsPerConnection}, attributes.max_rdma_read_per_ep_in,
+                attributes.max_rdma_read_per_ep_out});
   most_events = attributes.max_evd_qlen;
   if (address.reads == 0) return absl::UnavailableError("the adapter has no RDMA reads");
 
@@ -114,11 +115,12 @@ absl::StatusOr<MemoryRegion> Adapter::Register(std::byte* data, size_t bytes, Us
 absl::StatusOr<DAT_EVD_HANDLE> Adapter::JoinDispatcher() {
   if (dispatchers.empty() || dispatchers.back().free_places == 0) {
     // A tie leaves a second endpoint, whose receives are flushed.
-    constexpr uint32_t kEventsPerLane = 2 * rdma::kReceivesPerLane + kRequestsPerLane;
-    Dispatcher added{.free_places = std::clamp(most_events / kEventsPerLane, 1U,
+    constexpr uint32_t kEventsPerConnection =
+        2 * rdma::kReceivesPerConnection + kRequestsPerConnection;
+    Dispatcher added{.free_places = std::clamp(most_events / kEventsPerConnection, 1U,
                                                8U << std::min<size_t>(dispatchers.size(), 10))};
-    const DAT_RETURN result =
-        NewDispatcher(*this, added.handle, added.free_places * kEventsPerLane, DAT_EVD_DTO_FLAG);
+    const DAT_RETURN result = NewDispatcher(
+        *this, added.handle, added.free_places * kEventsPerConnection, DAT_EVD_DTO_FLAG);
     if (result != DAT_SUCCESS) return Check(result, "cannot create a dispatcher");
     dispatchers.push_back(std::move(added));
   }
@@ -133,9 +135,9 @@ absl::StatusOr<Handle> Adapter::NewEndpoint(DAT_EVD_HANDLE completions, int read
                          .qos = DAT_QOS_BEST_EFFORT,
                          .recv_completion_flags = DAT_COMPLETION_DEFAULT_FLAG,
                          .request_completion_flags = DAT_COMPLETION_DEFAULT_FLAG,
-                         .max_recv_dtos = rdma::kReceivesPerLane,
+                         .max_recv_dtos = rdma::kReceivesPerConnection,
                          // The provider's own count can lag, when a read completes late.
-                         .max_request_dtos = 2 * kRequestsPerLane,
+                         .max_request_dtos = 2 * kRequestsPerConnection,
                          .max_recv_iov = 1,
                          .max_request_iov = 1,
                          .max_rdma_read_in = read_depth,

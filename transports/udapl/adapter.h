@@ -15,10 +15,10 @@
 
 namespace ingot::udapl {
 
-inline constexpr uint32_t kRequestsPerLane = 64;
+inline constexpr uint32_t kRequestsPerConnection = 64;
 // Besides a record's two requests, a sender leaves room for a credit's two and for the reads.
-inline constexpr uint32_t kRoomForRecord = 4 + rdma::kReadsPerLane;
-static_assert(kRequestsPerLane >= kRoomForRecord);
+inline constexpr uint32_t kRoomForRecord = 4 + rdma::kReadsPerConnection;
+static_assert(kRequestsPerConnection >= kRoomForRecord);
 
 // Every DAT handle is a pointer to void.
 using Handle = std::unique_ptr<void, DAT_RETURN (*)(void*)>;

@@ -1,4 +1,4 @@
-// Builds links, and connects their lanes on first use. The lower rank wins a tie.
+// Builds links, and establishes their connections on first use. The lower rank wins a tie.
 #include "absl/strings/str_cat.h"
 #include "core/base/bytes.h"
 #include "transports/rdma/warnings.h"
@@ -35,7 +35,7 @@ UdaplLink& UdaplTransport::LinkTo(int peer) {
   UdaplLink& link = entry->second;
   link.peer = peer;
   if (absl::Status status = is_new ? BuildLink(link) : absl::OkStatus(); !status.ok()) {
-    link.lanes.clear();
+    link.connections.clear();
     host_->broken.push_back({peer, std::move(status)});
   }
   return link;
@@ -48,15 +48,16 @@ absl::Status UdaplTransport::BuildLink(UdaplLink& link) {
   const bool lower = host_->job.rank < link.peer;
   for (const auto& [i, j] :
        lower ? rdma::MatchRails(ours, theirs, Compare) : rdma::MatchRails(theirs, ours, Compare)) {
-    link.lanes.push_back(
+    link.connections.push_back(
         {.link = &link,
          .adapter = &*std::next(adapters_.begin(), static_cast<ptrdiff_t>(lower ? i : j)),
          .remote = theirs[lower ? j : i],
-         .index = static_cast<uint8_t>(link.lanes.size())});
+         .index = static_cast<uint8_t>(link.connections.size())});
   }
-  if (link.lanes.empty()) return absl::NotFoundError("no adapter here is on a network of its node");
-  auto region = link.lanes.front().adapter->Register(link.rings.memory.data(),
-                                                     link.rings.memory.size(), Adapter::Use::kRing);
+  if (link.connections.empty())
+    return absl::NotFoundError("no adapter here is on a network of its node");
+  auto region = link.connections.front().adapter->Register(
+      link.rings.memory.data(), link.rings.memory.size(), Adapter::Use::kRing);
   if (!region.ok()) return region.status();
   link.region = *std::move(region);
   return absl::OkStatus();
@@ -64,32 +65,32 @@ absl::Status UdaplTransport::BuildLink(UdaplLink& link) {
 
 Link* UdaplTransport::Connect(int peer) {
   UdaplLink& link = LinkTo(peer);
-  if (!link.lanes.empty()) Want(link.lanes.front());
+  if (!link.connections.empty()) Want(link.connections.front());
   return &link;
 }
 
-// From now on, Progress dials whenever the lane has no connection and none on its way.
-void UdaplTransport::Want(Lane& lane) {
-  if (lane.started != Clock::time_point()) return;
-  lane.started = Clock::now();
-  connecting_.push_back(&lane);
-  Dial(lane);
+// From now on, Progress dials whenever it is neither established nor on its way.
+void UdaplTransport::Want(Connection& connection) {
+  if (connection.started != Clock::time_point()) return;
+  connection.started = Clock::now();
+  connecting_.push_back(&connection);
+  Dial(connection);
 }
 
-absl::Status UdaplTransport::Prepare(Lane& lane, Handle& endpoint) {
-  if (lane.completions == DAT_HANDLE_NULL) {
-    const auto joined = lane.adapter->JoinDispatcher();
+absl::Status UdaplTransport::Prepare(Connection& connection, Handle& endpoint) {
+  if (connection.completions == DAT_HANDLE_NULL) {
+    const auto joined = connection.adapter->JoinDispatcher();
     if (!joined.ok()) return joined.status();
-    lane.completions = *joined;
+    connection.completions = *joined;
   }
-  auto made = lane.adapter->NewEndpoint(lane.completions,
-                                        std::min(lane.adapter->address.reads, lane.remote.reads));
+  auto made = connection.adapter->NewEndpoint(
+      connection.completions, std::min(connection.adapter->address.reads, connection.remote.reads));
   if (!made.ok()) return made.status();
   endpoint = *std::move(made);
-  lane_of_endpoint_[endpoint.get()] = &lane;
+  connection_of_endpoint_[endpoint.get()] = &connection;
   absl::Status status;
-  for (uint32_t i = 0; i < rdma::kReceivesPerLane; ++i)
-    status.Update(lane.PostReceive(endpoint.get()));
+  for (uint32_t i = 0; i < rdma::kReceivesPerConnection; ++i)
+    status.Update(connection.PostReceive(endpoint.get()));
   return status;
 }
 
@@ -97,98 +98,105 @@ absl::Status UdaplTransport::Prepare(Lane& lane, Handle& endpoint) {
 // flushed is only set aside. Its adapter frees it.
 void UdaplTransport::Discard(Handle& endpoint) {
   if (!endpoint) return;
-  lane_of_endpoint_.erase(endpoint.get());
+  connection_of_endpoint_.erase(endpoint.get());
   discarded_.push_back(endpoint.release());
 }
 
 // For the same reason none is freed until all are disconnected: a disconnection reads all of a
 // dispatcher's completions, and an endpoint whose peer went first leaves some behind.
 UdaplTransport::~UdaplTransport() {
-  for (const auto& [endpoint, lane] : lane_of_endpoint_)
+  for (const auto& [endpoint, connection] : connection_of_endpoint_)
     dat_ep_disconnect(endpoint, DAT_CLOSE_ABRUPT_FLAG);
   for (DAT_EP_HANDLE endpoint : discarded_) dat_ep_disconnect(endpoint, DAT_CLOSE_ABRUPT_FLAG);
 }
 
-Invitation UdaplTransport::Invite(const Lane& lane) const {
-  const UdaplLink& link = *lane.link;
+Invitation UdaplTransport::Invite(const Connection& connection) const {
+  const UdaplLink& link = *connection.link;
   return {host_->job.HelloTo(link.peer), link.region.remote_key,
-          reinterpret_cast<uintptr_t>(link.rings.memory.data()), lane.index};
+          reinterpret_cast<uintptr_t>(link.rings.memory.data()), connection.index};
 }
 
-// The lane that private data is for. Null unless it is from this job, and came by that adapter.
-Lane* UdaplTransport::Heed(const void* data, DAT_COUNT bytes, const Adapter& adapter) {
+// The connection that private data is for. Null unless it is from this job, and came by that
+// adapter.
+Connection* UdaplTransport::Heed(const void* data, DAT_COUNT bytes, const Adapter& adapter) {
   if (data == nullptr || bytes < DAT_COUNT{sizeof(Invitation)}) return nullptr;
   const auto invitation = Load<Invitation>(data);
   if (!host_->job.Accepts(invitation.hello)) return nullptr;
   UdaplLink& link = LinkTo(invitation.hello.from);
-  if (invitation.lane >= link.lanes.size() || link.lanes[invitation.lane].adapter != &adapter)
+  if (invitation.connection >= link.connections.size() ||
+      link.connections[invitation.connection].adapter != &adapter)
     return nullptr;
   link.remote_address = invitation.address;
   link.remote_key = invitation.key;
-  return &link.lanes[invitation.lane];
+  return &link.connections[invitation.connection];
 }
 
-void UdaplTransport::Dial(Lane& lane) {
-  if (lane.endpoint || lane.attempt || lane.abandoned || Clock::now() < lane.next_try) return;
-  if (!Survives(lane, Prepare(lane, lane.attempt))) return;
+void UdaplTransport::Dial(Connection& connection) {
+  if (connection.endpoint || connection.attempt || connection.abandoned ||
+      Clock::now() < connection.next_try)
+    return;
+  if (!Survives(connection, Prepare(connection, connection.attempt))) return;
   sockaddr_storage to;
-  lane.remote.ip.ToSocketAddress(0, &to);
-  Invitation invitation = Invite(lane);
+  connection.remote.ip.ToSocketAddress(0, &to);
+  Invitation invitation = Invite(connection);
   const DAT_RETURN result =
-      dat_ep_connect(lane.attempt.get(), reinterpret_cast<DAT_IA_ADDRESS_PTR>(&to),
-                     lane.remote.qualifier, DAT_TIMEOUT_INFINITE, sizeof invitation, &invitation,
-                     DAT_QOS_BEST_EFFORT, DAT_CONNECT_DEFAULT_FLAG);
-  Survives(lane, lane.adapter->Check(result, "cannot connect to " + lane.remote.ip.ToString()));
+      dat_ep_connect(connection.attempt.get(), reinterpret_cast<DAT_IA_ADDRESS_PTR>(&to),
+                     connection.remote.qualifier, DAT_TIMEOUT_INFINITE, sizeof invitation,
+                     &invitation, DAT_QOS_BEST_EFFORT, DAT_CONNECT_DEFAULT_FLAG);
+  Survives(connection, connection.adapter->Check(
+                           result, "cannot connect to " + connection.remote.ip.ToString()));
 }
 
 void UdaplTransport::Answer(DAT_CR_HANDLE request, const Adapter& adapter) {
   DAT_CR_PARAM asked{};
-  Lane* lane = dat_cr_query(request, DAT_CR_FIELD_ALL, &asked) == DAT_SUCCESS
-                   ? Heed(asked.private_data, asked.private_data_size, adapter)
-                   : nullptr;
-  if (lane == nullptr || lane->endpoint || lane->abandoned ||
-      (lane->attempt && host_->job.rank < lane->link->peer) ||
-      !Survives(*lane, Prepare(*lane, lane->endpoint))) {
+  Connection* connection = dat_cr_query(request, DAT_CR_FIELD_ALL, &asked) == DAT_SUCCESS
+                               ? Heed(asked.private_data, asked.private_data_size, adapter)
+                               : nullptr;
+  if (connection == nullptr || connection->endpoint || connection->abandoned ||
+      (connection->attempt && host_->job.rank < connection->link->peer) ||
+      !Survives(*connection, Prepare(*connection, connection->endpoint))) {
     Reject(request);
     return;
   }
-  Invitation invitation = Invite(*lane);
+  Invitation invitation = Invite(*connection);
   // It fails if the caller has given up waiting, and it will then call again.
-  if (dat_cr_accept(request, lane->endpoint.get(), sizeof invitation, &invitation) != DAT_SUCCESS)
-    Discard(lane->endpoint);
+  if (dat_cr_accept(request, connection->endpoint.get(), sizeof invitation, &invitation) !=
+      DAT_SUCCESS)
+    Discard(connection->endpoint);
 }
 
 void UdaplTransport::Follow(const DAT_EVENT& event) {
   const DAT_CONNECTION_EVENT_DATA& data = event.event_data.connect_event_data;
-  const auto found = lane_of_endpoint_.find(data.ep_handle);
-  if (found == lane_of_endpoint_.end()) return;
-  Lane& lane = *found->second;
-  const bool dialled = data.ep_handle == lane.attempt.get();
+  const auto found = connection_of_endpoint_.find(data.ep_handle);
+  if (found == connection_of_endpoint_.end()) return;
+  Connection& connection = *found->second;
+  const bool dialled = data.ep_handle == connection.attempt.get();
   if (event.event_number != DAT_CONNECTION_EVENT_ESTABLISHED) {
-    if (!dialled && lane.established) {
-      Survives(lane,
-               absl::UnavailableError("its connection on " + lane.adapter->name + " has ended"));
+    if (!dialled && connection.established) {
+      Survives(connection, absl::UnavailableError("its connection on " + connection.adapter->name +
+                                                  " has ended"));
       return;
     }
     // A rejection settles a tie, and a request times out if the peer is computing: neither is
     // final.
-    Discard(dialled ? lane.attempt : lane.endpoint);
-    lane.next_try = Clock::now() + kRedialAfter;
+    Discard(dialled ? connection.attempt : connection.endpoint);
+    connection.next_try = Clock::now() + kRedialAfter;
     return;
   }
   if (dialled) {
-    if (Heed(data.private_data, data.private_data_size, *lane.adapter) != &lane) {
-      Survives(lane, absl::PermissionDeniedError("another program answered at " +
-                                                 lane.remote.ip.ToString()));
+    if (Heed(data.private_data, data.private_data_size, *connection.adapter) != &connection) {
+      Survives(connection, absl::PermissionDeniedError("another program answered at " +
+                                                       connection.remote.ip.ToString()));
       return;
     }
-    Discard(lane.endpoint);  // If there is one, it answered a call that its caller had given up.
-    lane.endpoint = std::move(lane.attempt);
-    lane.heard = true;
+    Discard(
+        connection.endpoint);  // If there is one, it answered a call that its caller had given up.
+    connection.endpoint = std::move(connection.attempt);
+    connection.heard = true;
   }
-  lane.established = true;
-  if (dialled) Survives(lane, lane.PostSend(rdma::News::kCredit));
-  Resume(*lane.link);
+  connection.established = true;
+  if (dialled) Survives(connection, connection.PostSend(rdma::News::kCredit));
+  Resume(*connection.link);
 }
 
 bool UdaplTransport::Progress() {
@@ -200,12 +208,14 @@ bool UdaplTransport::Progress() {
     for (; dat_evd_dequeue(adapter.requests.get(), &event) == DAT_SUCCESS; happened = true)
       Answer(event.event_data.cr_arrival_event_data.cr_handle, adapter);
   }
-  std::erase_if(connecting_, [](const Lane* lane) { return lane->established || lane->abandoned; });
-  for (Lane* lane : connecting_) {
-    Dial(*lane);
-    if (lane->index == 0)
-      rdma::WarnIfSilent(*host_, lane->link->peer, lane->adapter->name, lane->started,
-                         lane->warned);
+  std::erase_if(connecting_, [](const Connection* connection) {
+    return connection->established || connection->abandoned;
+  });
+  for (Connection* connection : connecting_) {
+    Dial(*connection);
+    if (connection->index == 0)
+      rdma::WarnIfSilent(*host_, connection->link->peer, connection->adapter->name,
+                         connection->started, connection->warned);
   }
   return happened;
 }

@@ -15,14 +15,14 @@ Component UdaplTransport::Open(TransportHost& host) {
 
 std::byte* UdaplTransport::Reserve(Link* link, size_t bytes) {
   UdaplLink& own = Own(link);
-  const bool can_post =
-      !own.lanes.empty() && own.lanes.front().ready() && own.lanes.front().room() >= kRoomForRecord;
+  const bool can_post = !own.connections.empty() && own.connections.front().ready() &&
+                        own.connections.front().room() >= kRoomForRecord;
   return can_post ? own.rings.Reserve(bytes) : nullptr;
 }
 
 void UdaplTransport::Publish(Link* link, size_t bytes) {
-  Lane& lane = Own(link).lanes.front();
-  Survives(lane, lane.PostWrite(Own(link).rings.Publish(bytes)));
+  Connection& connection = Own(link).connections.front();
+  Survives(connection, connection.PostWrite(Own(link).rings.Publish(bytes)));
 }
 
 bool UdaplTransport::PollAdapters(absl::FunctionRef<void(Link*, Bytes)> deliver) {
@@ -38,7 +38,7 @@ bool UdaplTransport::PollAdapters(absl::FunctionRef<void(Link*, Bytes)> deliver)
   for (UdaplLink* link : with_news_) {
     link->has_news = false;
     if (link->rings.Drain([&](Bytes record) { deliver(link, record); }) < 0)
-      Survives(link->lanes.front(), absl::DataLossError("it sent a malformed record"));
+      Survives(link->connections.front(), absl::DataLossError("it sent a malformed record"));
     Resume(*link);
   }
   with_news_.clear();
@@ -46,26 +46,27 @@ bool UdaplTransport::PollAdapters(absl::FunctionRef<void(Link*, Bytes)> deliver)
 }
 
 void UdaplTransport::Complete(const DAT_DTO_COMPLETION_EVENT_DATA& completion) {
-  const auto found = lane_of_endpoint_.find(completion.ep_handle);
-  if (found == lane_of_endpoint_.end() || found->second->abandoned) return;
-  Lane& lane = *found->second;
-  UdaplLink& link = *lane.link;
+  const auto found = connection_of_endpoint_.find(completion.ep_handle);
+  if (found == connection_of_endpoint_.end() || found->second->abandoned) return;
+  Connection& connection = *found->second;
+  UdaplLink& link = *connection.link;
   if (completion.status != DAT_DTO_SUCCESS) {
     // Until it is established, the connection's events decide what becomes of an endpoint.
-    if (lane.established && completion.ep_handle == lane.endpoint.get())
-      Survives(lane, absl::UnavailableError(absl::StrCat(
-                         lane.adapter->name, " reports completion status ", completion.status)));
+    if (connection.established && completion.ep_handle == connection.endpoint.get())
+      Survives(connection,
+               absl::UnavailableError(absl::StrCat(
+                   connection.adapter->name, " reports completion status ", completion.status)));
     return;
   }
-  if (completion.user_cookie.as_64 == Lane::kReceive) {
-    lane.heard = true;
+  if (completion.user_cookie.as_64 == Connection::kReceive) {
+    connection.heard = true;
     link.rings.Hear(static_cast<rdma::News>(completion.transfered_length));
     // Before the record is read and credited, so that the peer never finds too few.
-    Survives(lane, lane.PostReceive(completion.ep_handle));
-  } else if (const Lane::Posted done = lane.Complete(completion.user_cookie.as_64);
+    Survives(connection, connection.PostReceive(completion.ep_handle));
+  } else if (const Connection::Posted done = connection.Complete(completion.user_cookie.as_64);
              done.read != nullptr) {
-    lane.adapter->reads.transfers += 1;
-    lane.adapter->reads.bytes += done.bytes;
+    connection.adapter->reads.transfers += 1;
+    connection.adapter->reads.bytes += done.bytes;
     done.read->arrived += done.bytes;
     if (done.read->arrived == done.read->transfer.bytes) {
       host_->finished.push_back({done.read->transfer.cookie, true});
@@ -79,27 +80,29 @@ void UdaplTransport::Complete(const DAT_DTO_COMPLETION_EVENT_DATA& completion) {
 
 // Posts what was waiting for room or for a connection.
 void UdaplTransport::Resume(UdaplLink& link) {
-  const auto can_post = [](const Lane& lane, uint32_t requests) {
-    return lane.ready() && lane.room() >= requests;
+  const auto can_post = [](const Connection& connection, uint32_t requests) {
+    return connection.ready() && connection.room() >= requests;
   };
-  Lane& first = link.lanes.front();
+  Connection& first = link.connections.front();
   if (link.rings.OwesCredit() && can_post(first, 2))
     Survives(first, first.PostWrite(link.rings.Credit()));
   rdma::Stripe(
-      link.reads, link.lanes,
-      [&](const Lane& lane) { return can_post(lane, 3) ? lane.reads : rdma::kReadsPerLane; },
-      [&](Lane& lane, PendingRead& read, uint64_t bytes) {
-        return Survives(lane, lane.PostRead(read, bytes));
+      link.reads, link.connections,
+      [&](const Connection& connection) {
+        return can_post(connection, 3) ? connection.reads : rdma::kReadsPerConnection;
+      },
+      [&](Connection& connection, PendingRead& read, uint64_t bytes) {
+        return Survives(connection, connection.PostRead(read, bytes));
       });
 }
 
 // Nothing here can tell when memory is unmapped, so a buffer is registered for each message.
 std::optional<Registration> UdaplTransport::Register(UdaplLink& link, std::byte* data, size_t bytes,
                                                      Adapter::Use use) {
-  Registration registration{.pinned = bytes * link.lanes.size()};
+  Registration registration{.pinned = bytes * link.connections.size()};
   if (registration.pinned > may_pin_) return std::nullopt;
-  for (const Lane& lane : link.lanes) {
-    auto region = lane.adapter->Register(data, bytes, use);
+  for (const Connection& connection : link.connections) {
+    auto region = connection.adapter->Register(data, bytes, use);
     if (!region.ok()) return std::nullopt;
     registration.regions.push_back(*std::move(region));
   }
@@ -126,18 +129,18 @@ void UdaplTransport::Read(Link* link, const Transfer& transfer) {
   auto registration = Register(own, transfer.local, transfer.bytes, Adapter::Use::kTarget);
   if (!registration) return host_->finished.push_back({transfer.cookie, false});
   own.reads.push_back({transfer, *std::move(registration)});
-  for (Lane& lane : own.lanes) {
-    if (transfer.bytes > rdma::kSmallestChunk) Want(lane);
+  for (Connection& connection : own.connections) {
+    if (transfer.bytes > rdma::kSmallestChunk) Want(connection);
   }
   Resume(own);
 }
 
-bool UdaplTransport::Survives(Lane& lane, const absl::Status& status) {
-  if (status.ok() || std::exchange(lane.abandoned, true)) return status.ok();
-  if (lane.index == 0 || lane.established) {
-    host_->broken.push_back({lane.link->peer, status});
+bool UdaplTransport::Survives(Connection& connection, const absl::Status& status) {
+  if (status.ok() || std::exchange(connection.abandoned, true)) return status.ok();
+  if (connection.index == 0 || connection.established) {
+    host_->broken.push_back({connection.link->peer, status});
   } else {
-    rdma::WarnOfLostRail(*host_, lane.link->peer, status);
+    rdma::WarnOfLostRail(*host_, connection.link->peer, status);
   }
   return false;
 }

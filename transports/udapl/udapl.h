@@ -7,7 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
-#include "transports/udapl/lane.h"
+#include "transports/udapl/connection.h"
 
 namespace ingot::udapl {
 
@@ -49,7 +49,7 @@ class UdaplTransport {
   }
 
   static constexpr bool kHasRails = true;
-  std::string DeviceOf(int peer) const { return links_.at(peer).lanes.front().adapter->name; }
+  std::string DeviceOf(int peer) const { return links_.at(peer).connections.front().adapter->name; }
   std::vector<RailTraffic> ReadsByRail() const;
 
  private:
@@ -60,18 +60,18 @@ class UdaplTransport {
   void Resume(UdaplLink& link);
   std::optional<Registration> Register(UdaplLink& link, std::byte* data, size_t bytes,
                                        Adapter::Use use);
-  // Gives the lane up, unless the status is good. Returns whether it was.
-  bool Survives(Lane& lane, const absl::Status& status);
+  // Gives the connection up, unless the status is good. Returns whether it was.
+  bool Survives(Connection& connection, const absl::Status& status);
 
   // In connect.cc.
   UdaplLink& LinkTo(int peer);
   absl::Status BuildLink(UdaplLink& link);
-  void Want(Lane& lane);
-  absl::Status Prepare(Lane& lane, Handle& endpoint);
+  void Want(Connection& connection);
+  absl::Status Prepare(Connection& connection, Handle& endpoint);
   void Discard(Handle& endpoint);
-  Invitation Invite(const Lane& lane) const;
-  Lane* Heed(const void* data, DAT_COUNT bytes, const Adapter& adapter);
-  void Dial(Lane& lane);
+  Invitation Invite(const Connection& connection) const;
+  Connection* Heed(const void* data, DAT_COUNT bytes, const Adapter& adapter);
+  void Dial(Connection& connection);
   void Answer(DAT_CR_HANDLE request, const Adapter& adapter);
   void Follow(const DAT_EVENT& event);
 
@@ -80,9 +80,9 @@ class UdaplTransport {
   std::list<Adapter> adapters_;
   std::map<const void*, std::unique_ptr<Registration>> exposed_;
   std::map<int, UdaplLink> links_;
-  absl::flat_hash_map<DAT_EP_HANDLE, Lane*> lane_of_endpoint_;
+  absl::flat_hash_map<DAT_EP_HANDLE, Connection*> connection_of_endpoint_;
   std::vector<DAT_EP_HANDLE> discarded_;
-  std::vector<Lane*> connecting_;
+  std::vector<Connection*> connecting_;
   std::vector<UdaplLink*> with_news_;
   uint64_t may_pin_ = 0;
 };

@@ -16,7 +16,7 @@ library(
         "device_registrations.cc",
         "direct_connector.cc",
         "failover.cc",
-        "lane.cc",
+        "connection.cc",
         "links.cc",
         "probe.cc",
         "rail.cc",

@@ -56,41 +56,45 @@ void VerbsTransport::StartTransfer(VerbsLink& link, const Transfer& transfer,
     return;
   }
   link.reads.push_back({transfer, registration, writes});
-  for (Lane& lane : link.lanes) {
-    if (lane.state == Lane::State::kIdle && transfer.bytes > rdma::kSmallestChunk) Dial(lane);
+  for (Connection& connection : link.connections) {
+    if (connection.state == Connection::State::kIdle && transfer.bytes > rdma::kSmallestChunk)
+      Dial(connection);
   }
   IssueReads(link);
 }
 
 void VerbsTransport::IssueReads(VerbsLink& link) {
-  if (link.wants_proof && link.main->state == Lane::State::kReady) Ping(*link.main);
-  const auto load = [](const Lane& lane) -> size_t {
+  if (link.wants_proof && link.main->state == Connection::State::kReady) Ping(*link.main);
+  const auto load = [](const Connection& connection) -> size_t {
     // A credit must always find room for its two requests, besides a write's two.
-    return lane.state == Lane::State::kReady && lane.room() >= 4 ? lane.chunks.size()
-                                                                 : kReadsPerLane;
+    return connection.state == Connection::State::kReady && connection.room() >= 4
+               ? connection.chunks.size()
+               : kReadsPerConnection;
   };
-  rdma::Stripe(link.reads, link.lanes, load, [this](Lane& lane, PendingRead& read, uint64_t bytes) {
-    const bool posted = lane.PostRead(read, bytes);
-    if (!posted) Fail(lane, DeviceError("cannot post a read", lane.rail->name));
-    return posted;
-  });
+  rdma::Stripe(link.reads, link.connections, load,
+               [this](Connection& connection, PendingRead& read, uint64_t bytes) {
+                 const bool posted = connection.PostRead(read, bytes);
+                 if (!posted)
+                   Fail(connection, DeviceError("cannot post a read", connection.rail->name));
+                 return posted;
+               });
 }
 
-void VerbsTransport::CompleteRead(Lane& lane) {
-  const auto [read, offset, bytes] = lane.chunks.front();
-  lane.chunks.erase(lane.chunks.begin());
-  lane.heard = Clock::now();
-  lane.asked = lane.chunks.empty() ? Clock::time_point() : lane.heard;
+void VerbsTransport::CompleteRead(Connection& connection) {
+  const auto [read, offset, bytes] = connection.chunks.front();
+  connection.chunks.erase(connection.chunks.begin());
+  connection.heard = Clock::now();
+  connection.asked = connection.chunks.empty() ? Clock::time_point() : connection.heard;
   if (read == nullptr) {
-    if (!lane.link->wants_proof) WarnOfFaults(*lane.link);
+    if (!connection.link->wants_proof) WarnOfFaults(*connection.link);
     return;
   }
-  ++lane.rail->reads.transfers;
-  lane.rail->reads.bytes += bytes;
+  ++connection.rail->reads.transfers;
+  connection.rail->reads.bytes += bytes;
   if (--read->in_flight != 0 || read->issued < read->transfer.bytes) return;
   cache_.Release(read->registration);
   host_->finished.push_back({read->transfer.cookie, true});
-  std::list<PendingRead>& reads = lane.link->reads;
+  std::list<PendingRead>& reads = connection.link->reads;
   reads.erase(std::ranges::find_if(
       reads, [read = read](const PendingRead& each) { return &each == read; }));
 }

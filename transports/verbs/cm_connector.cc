@@ -24,19 +24,21 @@ struct CmConnector::Event {
   std::optional<Invitation> invitation;
 };
 
-void CmConnector::Dial(Lane& lane) {
-  lane.DestroyQueuePair();
-  lane.state = Lane::State::kDialling;
-  lane.next_try = Clock::time_point::max();
+void CmConnector::Dial(Connection& connection) {
+  connection.DestroyQueuePair();
+  connection.state = Connection::State::kDialling;
+  connection.next_try = Clock::time_point::max();
   rdma_cm_id* id = nullptr;
-  if (rdma_create_id(ports_.events.get(), &id, &lane, RDMA_PS_TCP) == 0) lane.id.reset(id);
+  if (rdma_create_id(ports_.events.get(), &id, &connection, RDMA_PS_TCP) == 0)
+    connection.id.reset(id);
   sockaddr_storage from;
   sockaddr_storage to;
-  lane.rail->address.ip.ToSocketAddress(0, &from);
-  lane.remote.ip.ToSocketAddress(lane.remote.cm_port, &to);
-  if (!lane.id || rdma_resolve_addr(id, reinterpret_cast<sockaddr*>(&from),
-                                    reinterpret_cast<sockaddr*>(&to), kResolveMs) != 0) {
-    owner_.Fail(lane, DeviceError("cannot resolve " + lane.remote.ip.ToString(), lane.rail->name));
+  connection.rail->address.ip.ToSocketAddress(0, &from);
+  connection.remote.ip.ToSocketAddress(connection.remote.cm_port, &to);
+  if (!connection.id || rdma_resolve_addr(id, reinterpret_cast<sockaddr*>(&from),
+                                          reinterpret_cast<sockaddr*>(&to), kResolveMs) != 0) {
+    owner_.Fail(connection, DeviceError("cannot resolve " + connection.remote.ip.ToString(),
+                                        connection.rail->name));
   }
 }
 
@@ -51,60 +53,63 @@ void CmConnector::HandleEvents() {
     if (event.type == RDMA_CM_EVENT_CONNECT_REQUEST) {
       Accept(event);
     } else if (event.id->context != nullptr) {
-      Advance(*static_cast<Lane*>(event.id->context), event);
+      Advance(*static_cast<Connection*>(event.id->context), event);
     }
   }
 }
 
-absl::Status CmConnector::Propose(Lane& lane, int (*propose)(rdma_cm_id*, rdma_conn_param*)) {
+absl::Status CmConnector::Propose(Connection& connection,
+                                  int (*propose)(rdma_cm_id*, rdma_conn_param*)) {
   uint8_t timeout = kAckTimeout;
-  rdma_set_option(lane.id.get(), RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &timeout,
+  rdma_set_option(connection.id.get(), RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &timeout,
                   sizeof timeout);
-  if (absl::Status status = lane.CreateQueuePair(); !status.ok()) return status;
-  const Invitation invitation = lane.Invite(owner_.job());
-  const uint8_t reads = std::min(lane.rail->address.reads, lane.remote.reads);
+  if (absl::Status status = connection.CreateQueuePair(); !status.ok()) return status;
+  const Invitation invitation = connection.Invite(owner_.job());
+  const uint8_t reads = std::min(connection.rail->address.reads, connection.remote.reads);
   rdma_conn_param terms{.private_data = &invitation,
                         .private_data_len = sizeof invitation,
                         .responder_resources = reads,
                         .initiator_depth = reads,
                         .retry_count = kRetries,
                         .rnr_retry_count = 7};
-  if (propose(lane.id.get(), &terms) == 0) return absl::OkStatus();
-  return absl::AbortedError(DeviceError("cannot connect", lane.rail->name).message());
+  if (propose(connection.id.get(), &terms) == 0) return absl::OkStatus();
+  return absl::AbortedError(DeviceError("cannot connect", connection.rail->name).message());
 }
 
 void CmConnector::Accept(const Event& event) {
   Owned<rdma_cm_id> id(event.id);
   const Rail& rail = **std::ranges::find_if(
       ports_.rails, [&](const auto& each) { return each->listener.get() == event.listener; });
-  Lane* lane = event.invitation ? owner_.LaneFor(*event.invitation, rail) : nullptr;
-  if (lane == nullptr || lane->state == Lane::State::kReady ||
-      lane->state == Lane::State::kAbandoned ||
-      (lane->state == Lane::State::kDialling && owner_.job().rank < lane->link->peer)) {
+  Connection* connection =
+      event.invitation ? owner_.ConnectionFor(*event.invitation, rail) : nullptr;
+  if (connection == nullptr || connection->state == Connection::State::kReady ||
+      connection->state == Connection::State::kAbandoned ||
+      (connection->state == Connection::State::kDialling &&
+       owner_.job().rank < connection->link->peer)) {
     rdma_reject(id.get(), nullptr, 0);
     return;
   }
   // This replaces this rank's own attempt, or an earlier request that its sender has given up.
-  lane->DestroyQueuePair();
-  owner_.Watch(*lane);
-  lane->state = Lane::State::kAccepting;
-  lane->next_try = Clock::time_point::max();
-  lane->id = std::move(id);
-  lane->id->context = lane;
-  lane->Heed(*event.invitation);
-  const absl::Status status = Propose(*lane, rdma_accept);
+  connection->DestroyQueuePair();
+  owner_.Watch(*connection);
+  connection->state = Connection::State::kAccepting;
+  connection->next_try = Clock::time_point::max();
+  connection->id = std::move(id);
+  connection->id->context = connection;
+  connection->Heed(*event.invitation);
+  const absl::Status status = Propose(*connection, rdma_accept);
   if (absl::IsAborted(status)) {
-    Retry(*lane, {.type = RDMA_CM_EVENT_UNREACHABLE});
+    Retry(*connection, {.type = RDMA_CM_EVENT_UNREACHABLE});
   } else if (!status.ok()) {
-    owner_.Fail(*lane, status);
+    owner_.Fail(*connection, status);
   }
 }
 
-void CmConnector::Advance(Lane& lane, const Event& event) {
-  if (lane.state == Lane::State::kReady) {
+void CmConnector::Advance(Connection& connection, const Event& event) {
+  if (connection.state == Connection::State::kReady) {
     if (event.type == RDMA_CM_EVENT_DISCONNECTED || event.type == RDMA_CM_EVENT_DEVICE_REMOVAL) {
-      owner_.Fail(lane,
-                  absl::UnavailableError("the connection on " + lane.rail->name + " has closed"));
+      owner_.Fail(connection, absl::UnavailableError("the connection on " + connection.rail->name +
+                                                     " has closed"));
     }
     return;
   }
@@ -112,59 +117,63 @@ void CmConnector::Advance(Lane& lane, const Event& event) {
   switch (event.type) {
     case RDMA_CM_EVENT_ADDR_RESOLVED:
       if (rdma_resolve_route(event.id, kResolveMs) != 0) {
-        status =
-            DeviceError("cannot find a route to " + lane.remote.ip.ToString(), lane.rail->name);
+        status = DeviceError("cannot find a route to " + connection.remote.ip.ToString(),
+                             connection.rail->name);
       }
       break;
     case RDMA_CM_EVENT_ROUTE_RESOLVED:
-      status = Propose(lane, rdma_connect);
+      status = Propose(connection, rdma_connect);
       break;
     case RDMA_CM_EVENT_ESTABLISHED:
-      if (lane.state == Lane::State::kAccepting) break;
-      if (!event.invitation || owner_.LaneFor(*event.invitation, *lane.rail) != &lane) {
-        status =
-            absl::PermissionDeniedError("another program answered at " + lane.remote.ip.ToString());
+      if (connection.state == Connection::State::kAccepting) break;
+      if (!event.invitation ||
+          owner_.ConnectionFor(*event.invitation, *connection.rail) != &connection) {
+        status = absl::PermissionDeniedError("another program answered at " +
+                                             connection.remote.ip.ToString());
         break;
       }
-      lane.Heed(*event.invitation);
-      if (!lane.PostSend(News::kCredit)) status = DeviceError("cannot send", lane.rail->name);
-      if (status.ok()) owner_.Ready(lane);
+      connection.Heed(*event.invitation);
+      if (!connection.PostSend(News::kCredit))
+        status = DeviceError("cannot send", connection.rail->name);
+      if (status.ok()) owner_.Ready(connection);
       break;
     default:
-      Retry(lane, event);
+      Retry(connection, event);
   }
   if (absl::IsAborted(status)) {
     // Soft-iWARP makes its TCP connection within the call. The peer's kernel answers that even
     // while the peer computes, so a timeout there is the network's.
-    Retry(lane, {.type = RDMA_CM_EVENT_CONNECT_ERROR,
-                 .status = errno == ETIMEDOUT ? -EHOSTUNREACH : -errno});
+    Retry(connection, {.type = RDMA_CM_EVENT_CONNECT_ERROR,
+                       .status = errno == ETIMEDOUT ? -EHOSTUNREACH : -errno});
   } else if (!status.ok()) {
-    owner_.Fail(lane, status);
+    owner_.Fail(connection, status);
   }
 }
 
 // A rejection settles a tie, and a request times out if the peer is computing, so neither is
 // final. Only the network's own failures are, once they have lasted.
-void CmConnector::Retry(Lane& lane, const Event& event) {
+void CmConnector::Retry(Connection& connection, const Event& event) {
   const bool no_path = event.type == RDMA_CM_EVENT_ADDR_ERROR ||
                        event.type == RDMA_CM_EVENT_ROUTE_ERROR || event.status == -EHOSTUNREACH ||
                        event.status == -ENETUNREACH;
   const Settings& settings = owner_.job().settings;
-  const bool replacing = lane.link->attempts != 0;
+  const bool replacing = connection.link->attempts != 0;
   // The peer had a listener on every rail, so if one is missing it has ended.
   if (replacing && event.type == RDMA_CM_EVENT_REJECTED && event.status == kNoListener)
-    return owner_.Fail(lane, absl::UnavailableError("it no longer listens on " + lane.rail->name));
+    return owner_.Fail(connection,
+                       absl::UnavailableError("it no longer listens on " + connection.rail->name));
   if (no_path &&
-      Clock::now() - lane.started >
+      Clock::now() - connection.started >
           std::chrono::seconds(replacing ? settings.peer_timeout_s : settings.connect_timeout_s)) {
     return owner_.Fail(
-        lane, absl::UnavailableError(absl::StrCat(
-                  "cannot reach ", lane.remote.ip.ToString(), " from ", lane.rail->name,
-                  "; check the fabric, or choose with INGOT_VERBS_DEVICES or INGOT_TRANSPORTS")));
+        connection,
+        absl::UnavailableError(absl::StrCat(
+            "cannot reach ", connection.remote.ip.ToString(), " from ", connection.rail->name,
+            "; check the fabric, or choose with INGOT_VERBS_DEVICES or INGOT_TRANSPORTS")));
   }
-  lane.DestroyQueuePair();
-  lane.state = Lane::State::kDialling;
-  lane.next_try = Clock::now() + kPause;
+  connection.DestroyQueuePair();
+  connection.state = Connection::State::kDialling;
+  connection.next_try = Clock::now() + kPause;
 }
 
 }  // namespace ingot::verbs

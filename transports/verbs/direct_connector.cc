@@ -48,34 +48,35 @@ bool DirectConnector::PostReceive(uint64_t slot) {
   return ibv_post_recv(queue_pair_.get(), &request, &refused) == 0;
 }
 
-absl::Status DirectConnector::Prepare(Lane& lane) {
-  if (lane.queue_pair != nullptr) return absl::OkStatus();
-  owner_.Watch(lane);
-  lane.state = Lane::State::kDialling;
-  ibv_ah_attr path = rail_.PathTo(lane.remote);
-  lane.path.reset(ibv_create_ah(rail_.domain.get(), &path));
-  if (!lane.path) return DeviceError("cannot find a path to it", rail_.name);
-  if (absl::Status status = lane.CreateQueuePair(); !status.ok()) return status;
-  if (rail_.Initialise(lane.queue_pair)) return absl::OkStatus();
+absl::Status DirectConnector::Prepare(Connection& connection) {
+  if (connection.queue_pair != nullptr) return absl::OkStatus();
+  owner_.Watch(connection);
+  connection.state = Connection::State::kDialling;
+  ibv_ah_attr path = rail_.PathTo(connection.remote);
+  connection.path.reset(ibv_create_ah(rail_.domain.get(), &path));
+  if (!connection.path) return DeviceError("cannot find a path to it", rail_.name);
+  if (absl::Status status = connection.CreateQueuePair(); !status.ok()) return status;
+  if (rail_.Initialise(connection.queue_pair)) return absl::OkStatus();
   return DeviceError("cannot initialise a queue pair", rail_.name);
 }
 
-void DirectConnector::Dial(Lane& lane) {
-  if (absl::Status status = Prepare(lane); !status.ok())
-    return owner_.Fail(lane, std::move(status));
-  Send(lane);
+void DirectConnector::Dial(Connection& connection) {
+  if (absl::Status status = Prepare(connection); !status.ok())
+    return owner_.Fail(connection, std::move(status));
+  Send(connection);
 }
 
-void DirectConnector::Send(Lane& lane) {
+void DirectConnector::Send(Connection& connection) {
   using std::chrono::milliseconds;
-  lane.next_try = Clock::now() + std::clamp<Clock::duration>(Clock::now() - lane.started,
-                                                             milliseconds(20), milliseconds(1000));
+  connection.next_try =
+      Clock::now() + std::clamp<Clock::duration>(Clock::now() - connection.started,
+                                                 milliseconds(20), milliseconds(1000));
   if (sending_ == kSlots) return;  // As good as lost, and repeated in the same way.
   const uint64_t slot = kSlots + sent_ % kSlots;
-  Store(Slot(slot), lane.Invite(owner_.job()));
+  Store(Slot(slot), connection.Invite(owner_.job()));
   ibv_sge source{reinterpret_cast<uintptr_t>(Slot(slot)), sizeof(Invitation), region_->lkey};
   ibv_send_wr request{.wr_id = slot, .sg_list = &source, .num_sge = 1, .opcode = IBV_WR_SEND};
-  request.wr.ud = {lane.path.get(), lane.remote.datagram_qp, kQueueKey};
+  request.wr.ud = {connection.path.get(), connection.remote.datagram_qp, kQueueKey};
   ibv_send_wr* refused = nullptr;
   if (ibv_post_send(queue_pair_.get(), &request, &refused) != 0) return;
   ++sent_;
@@ -97,17 +98,20 @@ bool DirectConnector::HandleDatagrams() {
 }
 
 void DirectConnector::Handle(const Invitation& invitation) {
-  Lane* lane = owner_.LaneFor(invitation, rail_);
-  if (lane == nullptr || lane->use_cm || lane->state == Lane::State::kAbandoned) return;
-  absl::Status status = Prepare(*lane);
-  if (status.ok() && !lane->listening) {
-    lane->Heed(invitation);
-    lane->listening = rail_.Connect(lane->queue_pair, lane->remote, invitation.queue_pair);
-    if (!lane->listening) status = DeviceError("cannot connect a queue pair", rail_.name);
+  Connection* connection = owner_.ConnectionFor(invitation, rail_);
+  if (connection == nullptr || connection->use_cm ||
+      connection->state == Connection::State::kAbandoned)
+    return;
+  absl::Status status = Prepare(*connection);
+  if (status.ok() && !connection->listening) {
+    connection->Heed(invitation);
+    connection->listening =
+        rail_.Connect(connection->queue_pair, connection->remote, invitation.queue_pair);
+    if (!connection->listening) status = DeviceError("cannot connect a queue pair", rail_.name);
   }
-  if (!status.ok()) return owner_.Fail(*lane, std::move(status));
-  if (invitation.listening != 0) owner_.Ready(*lane);
-  if (invitation.satisfied == 0) Send(*lane);
+  if (!status.ok()) return owner_.Fail(*connection, std::move(status));
+  if (invitation.listening != 0) owner_.Ready(*connection);
+  if (invitation.satisfied == 0) Send(*connection);
 }
 
 }  // namespace ingot::verbs

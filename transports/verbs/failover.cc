@@ -1,9 +1,9 @@
-// Notices dead lanes, and carries on without them.
+// Notices dead connections, and carries on without them.
 //
-// A lane that only read gives its chunks back. When the lane with the ring fails, the link starts
-// its next generation, on the next rail: new rings, a new connection, and then every record that
-// had no credit. Records are numbered, so the receiver drops those that it has had. Generations
-// only rise and an invitation names its own, so both ends settle on the same one.
+// A connection that only read gives its chunks back. When the connection with the ring fails, the
+// link starts its next generation, on the next rail: new rings, a new connection, and then every
+// record that had no credit. Records are numbered, so the receiver drops those that it has had.
+// Generations only rise and an invitation names its own, so both ends settle on the same one.
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
@@ -25,44 +25,46 @@ bool PortIsUp(const Rail& rail) {
 }  // namespace
 
 // The rest waits for Progress, as this may be called in the middle of anything.
-void VerbsTransport::Fail(Lane& lane, absl::Status cause) {
-  if (std::exchange(lane.state, Lane::State::kAbandoned) == Lane::State::kAbandoned) return;
-  lane.fault = std::string(cause.message());
-  failed_.push_back(&lane);
+void VerbsTransport::Fail(Connection& connection, absl::Status cause) {
+  if (std::exchange(connection.state, Connection::State::kAbandoned) ==
+      Connection::State::kAbandoned)
+    return;
+  connection.fault = std::string(cause.message());
+  failed_.push_back(&connection);
 }
 
-// Once its queue pair is gone, the lane touches no memory again.
-void VerbsTransport::Retract(Lane& lane) {
-  lane.DestroyQueuePair();
-  for (const Lane::Chunk& chunk : std::exchange(lane.chunks, {})) {
+// Once its queue pair is gone, the connection touches no memory again.
+void VerbsTransport::Retract(Connection& connection) {
+  connection.DestroyQueuePair();
+  for (const Connection::Chunk& chunk : std::exchange(connection.chunks, {})) {
     if (chunk.read == nullptr) continue;
     chunk.read->issued = std::min(chunk.read->issued, chunk.offset);
     --chunk.read->in_flight;
   }
-  lane.state = Lane::State::kAbandoned;
-  std::erase(connecting_, &lane);
-  std::erase(failed_, &lane);
+  connection.state = Connection::State::kAbandoned;
+  std::erase(connecting_, &connection);
+  std::erase(failed_, &connection);
 }
 
 bool VerbsTransport::Recover() {
   const bool any = !failed_.empty();
   while (!failed_.empty()) {
-    Lane& lane = *failed_.back();
-    VerbsLink& link = *lane.link;
-    Retract(lane);
+    Connection& connection = *failed_.back();
+    VerbsLink& link = *connection.link;
+    Retract(connection);
     link.wants_proof = true;
-    if (&lane != link.main) {
+    if (&connection != link.main) {
       IssueReads(link);
-    } else if (link.attempts + 1 < link.lanes.size()) {
+    } else if (link.attempts + 1 < link.connections.size()) {
       Relink(link, link.generation + 1);
     } else {
       std::vector<std::string> faults;
-      for (const Lane& each : link.lanes) {
+      for (const Connection& each : link.connections) {
         if (!each.fault.empty()) faults.push_back(each.fault);
       }
       GiveUp(link);
       host_->broken.push_back(
-          {link.peer, absl::UnavailableError(absl::StrJoin(faults, "; ")), lane.rail->name});
+          {link.peer, absl::UnavailableError(absl::StrJoin(faults, "; ")), connection.rail->name});
     }
   }
   return any;
@@ -80,19 +82,20 @@ void VerbsTransport::Relink(VerbsLink& link, uint16_t generation) {
   ++link.attempts;
   link.generation = generation;
   link.resume_at = link.sent;
-  Lane& lane = *(link.main = &link.lanes[generation % link.lanes.size()]);
-  Retract(lane);
-  lane.Renew();
+  Connection& connection = *(link.main = &link.connections[generation % link.connections.size()]);
+  Retract(connection);
+  connection.Renew();
   absl::Status status = MakeRings(link);
-  if (!PortIsUp(*lane.rail)) status = absl::UnavailableError(lane.rail->name + " is down");
-  status.ok() ? Dial(lane) : Fail(lane, status);
+  if (!PortIsUp(*connection.rail))
+    status = absl::UnavailableError(connection.rail->name + " is down");
+  status.ok() ? Dial(connection) : Fail(connection, status);
   IssueReads(link);
 }
 
 void VerbsTransport::GiveUp(VerbsLink& link) {
   if (link.main == nullptr || std::exchange(link.gone, true)) return;
   Salvage(link);
-  for (Lane& lane : link.lanes) Retract(lane);
+  for (Connection& connection : link.connections) Retract(connection);
   for (const PendingRead& read : std::exchange(link.reads, {})) {
     cache_.Release(read.registration);
     host_->finished.push_back({read.transfer.cookie, false});
@@ -117,16 +120,17 @@ void VerbsTransport::Resend(VerbsLink& link) {
 
 // A peer that has died looks like a failed rail too, so nothing is said until it has answered.
 void VerbsTransport::WarnOfFaults(VerbsLink& link) {
-  for (Lane& lane : link.lanes) {
-    if (lane.fault.empty() || std::exchange(lane.fault_told, true)) continue;
-    host_->warn(lane.rail->name,
-                absl::StrCat(host_->name_of(job().rank), " carries on without ", lane.rail->name,
-                             " to ", host_->name_of(link.peer), ": ", lane.fault));
+  for (Connection& connection : link.connections) {
+    if (connection.fault.empty() || std::exchange(connection.fault_told, true)) continue;
+    host_->warn(
+        connection.rail->name,
+        absl::StrCat(host_->name_of(job().rank), " carries on without ", connection.rail->name,
+                     " to ", host_->name_of(link.peer), ": ", connection.fault));
   }
 }
 
 // iWARP never reports a dead link, and no fabric does while a rank only receives. So the ring's
-// lane reads a byte now and then, which the peer's adapter answers even if the peer computes.
+// connection reads a byte now and then, which the peer's adapter answers even if the peer computes.
 void VerbsTransport::CheckLiveness() {
   const Clock::time_point now = Clock::now();
   if (now - last_checked_ < kCheckEvery) return;
@@ -135,30 +139,34 @@ void VerbsTransport::CheckLiveness() {
   const Clock::duration timeout = std::chrono::seconds(seconds);
   TakeCompletions();
   for (auto& [peer, link] : links_) {
-    for (Lane& lane : link.lanes) {
+    for (Connection& connection : link.connections) {
       bool silent = false;
-      if (lane.state == Lane::State::kReady) {
-        if (&lane == link.main && lane.chunks.empty() && now - lane.heard > timeout / 3) Ping(lane);
-        silent = lane.asked != Clock::time_point() && now - lane.asked > timeout * 2 / 3;
-      } else if (&lane == link.main && link.attempts != 0 && !link.gone) {
+      if (connection.state == Connection::State::kReady) {
+        if (&connection == link.main && connection.chunks.empty() &&
+            now - connection.heard > timeout / 3)
+          Ping(connection);
+        silent =
+            connection.asked != Clock::time_point() && now - connection.asked > timeout * 2 / 3;
+      } else if (&connection == link.main && link.attempts != 0 && !link.gone) {
         // The peer may only be computing, so the last way to it is never given up for silence.
-        silent = (lane.dialled_for += gap) > timeout &&
-                 (link.attempts + 1 < link.lanes.size() || host_->has_fallback(peer));
+        silent = (connection.dialled_for += gap) > timeout &&
+                 (link.attempts + 1 < link.connections.size() || host_->has_fallback(peer));
       }
       if (silent) {
-        Fail(lane, absl::UnavailableError(
-                       absl::StrCat(lane.rail->name, " has had no answer within ", seconds, " s")));
+        Fail(connection, absl::UnavailableError(absl::StrCat(
+                             connection.rail->name, " has had no answer within ", seconds, " s")));
       }
     }
     Resend(link);
   }
 }
 
-void VerbsTransport::Ping(Lane& lane) {
-  if (lane.asked == Clock::time_point()) lane.asked = Clock::now();
-  if (lane.state != Lane::State::kReady || lane.room() < 4) return;
-  lane.link->wants_proof = false;
-  if (!lane.PostPing()) Fail(lane, DeviceError("cannot post a read", lane.rail->name));
+void VerbsTransport::Ping(Connection& connection) {
+  if (connection.asked == Clock::time_point()) connection.asked = Clock::now();
+  if (connection.state != Connection::State::kReady || connection.room() < 4) return;
+  connection.link->wants_proof = false;
+  if (!connection.PostPing())
+    Fail(connection, DeviceError("cannot post a read", connection.rail->name));
 }
 
 }  // namespace ingot::verbs

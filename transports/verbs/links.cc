@@ -1,4 +1,4 @@
-// Builds links, and follows their lanes until they are connected.
+// Builds links, and follows their connections until they are established.
 #include <algorithm>
 
 #include "transports/rdma/warnings.h"
@@ -13,7 +13,7 @@ VerbsLink& VerbsTransport::LinkTo(int peer) {
   link.peer = peer;
   const auto theirs = VerbsAddress::Parse(host_->address_of(peer, kName));
   if (absl::Status status = BuildLink(link, theirs.value_or(VerbsAddress())); !status.ok()) {
-    link.lanes.clear();
+    link.connections.clear();
     link.main = nullptr;
     host_->broken.push_back({peer, std::move(status)});
   }
@@ -28,22 +28,22 @@ absl::Status VerbsTransport::BuildLink(VerbsLink& link, const VerbsAddress& thei
     return absl::NotFoundError("no RDMA device here is on a fabric of its node");
   }
   link.ring_bytes = std::min(address_.ring_bytes, theirs.ring_bytes);
-  link.lanes.resize(pairs.size());
+  link.connections.resize(pairs.size());
   for (size_t i = 0; i < pairs.size(); ++i) {
-    Lane& lane = link.lanes[i];
-    lane.link = &link;
-    lane.index = i;
-    lane.use_cm = pairs[i].use_cm;
-    lane.rail = ports_.rails[lower ? pairs[i].lower : pairs[i].higher].get();
-    lane.remote = theirs.rails[lower ? pairs[i].higher : pairs[i].lower];
-    link.rails.push_back(lane.rail);
+    Connection& connection = link.connections[i];
+    connection.link = &link;
+    connection.index = i;
+    connection.use_cm = pairs[i].use_cm;
+    connection.rail = ports_.rails[lower ? pairs[i].lower : pairs[i].higher].get();
+    connection.remote = theirs.rails[lower ? pairs[i].higher : pairs[i].lower];
+    link.rails.push_back(connection.rail);
   }
-  link.main = &link.lanes.front();
+  link.main = &link.connections.front();
   return MakeRings(link);
 }
 
 absl::Status VerbsTransport::MakeRings(VerbsLink& link) {
-  const Lane& first = *link.main;
+  const Connection& first = *link.main;
   // The ways to announce are listed fastest first.
   link.announce = std::max(first.rail->address.announce, first.remote.announce);
   link.region = nullptr;
@@ -63,52 +63,55 @@ absl::Status VerbsTransport::MakeRings(VerbsLink& link) {
 
 Link* VerbsTransport::Connect(int peer) {
   VerbsLink& link = LinkTo(peer);
-  if (link.main != nullptr && link.main->state == Lane::State::kIdle) Dial(*link.main);
+  if (link.main != nullptr && link.main->state == Connection::State::kIdle) Dial(*link.main);
   return &link;
 }
 
-void VerbsTransport::Dial(Lane& lane) {
-  if (!lane.link->region) return;
-  Watch(lane);
-  if (lane.use_cm) return cm_.Dial(lane);
+void VerbsTransport::Dial(Connection& connection) {
+  if (!connection.link->region) return;
+  Watch(connection);
+  if (connection.use_cm) return cm_.Dial(connection);
   std::ranges::find_if(direct_, [&](const DirectConnector& each) {
-    return &each.rail() == lane.rail;
-  })->Dial(lane);
+    return &each.rail() == connection.rail;
+  })->Dial(connection);
 }
 
-Lane* VerbsTransport::LaneFor(const Invitation& invitation, const Rail& rail) {
+Connection* VerbsTransport::ConnectionFor(const Invitation& invitation, const Rail& rail) {
   if (!job().Accepts(invitation.hello)) return nullptr;
   VerbsLink& link = LinkTo(invitation.hello.from);
-  if (link.gone || invitation.lane >= link.lanes.size()) return nullptr;
-  Lane* lane = &link.lanes[invitation.lane];
-  if (lane->rail != &rail) return nullptr;
+  if (link.gone || invitation.connection >= link.connections.size()) return nullptr;
+  Connection* connection = &link.connections[invitation.connection];
+  if (connection->rail != &rail) return nullptr;
   // Generations wrap.
   if (static_cast<int16_t>(invitation.generation - link.generation) > 0)
     Relink(link, invitation.generation);
   // Without its memory the link has nothing to invite the peer to.
   if (!link.region) return nullptr;
-  return lane != link.main || invitation.generation == link.generation ? lane : nullptr;
+  return connection != link.main || invitation.generation == link.generation ? connection : nullptr;
 }
 
-void VerbsTransport::Watch(Lane& lane) {
-  if (lane.started != Clock::time_point()) return;
-  lane.started = Clock::now();
-  connecting_.push_back(&lane);
+void VerbsTransport::Watch(Connection& connection) {
+  if (connection.started != Clock::time_point()) return;
+  connection.started = Clock::now();
+  connecting_.push_back(&connection);
 }
 
-void VerbsTransport::Ready(Lane& lane) {
-  if (lane.state == Lane::State::kReady || lane.state == Lane::State::kAbandoned) return;
-  VerbsLink& link = *lane.link;
+void VerbsTransport::Ready(Connection& connection) {
+  if (connection.state == Connection::State::kReady ||
+      connection.state == Connection::State::kAbandoned)
+    return;
+  VerbsLink& link = *connection.link;
   // The promise is a queue pair's, and this one's path is not that of the one that the probe asked.
-  if (&lane == link.main && link.announce == Announce::kPoll &&
-      job().settings.verbs_announce == Announce::kAuto && !WritesLandInOrder(lane.queue_pair)) {
-    return Fail(lane, absl::UnavailableError(lane.rail->name +
-                                             " may reorder the bytes of this connection; set "
-                                             "INGOT_VERBS_ANNOUNCE=immediate"));
+  if (&connection == link.main && link.announce == Announce::kPoll &&
+      job().settings.verbs_announce == Announce::kAuto &&
+      !WritesLandInOrder(connection.queue_pair)) {
+    return Fail(connection, absl::UnavailableError(connection.rail->name +
+                                                   " may reorder the bytes of this connection; set "
+                                                   "INGOT_VERBS_ANNOUNCE=immediate"));
   }
-  lane.state = Lane::State::kReady;
-  lane.heard = Clock::now();
-  if (&lane == link.main) {
+  connection.state = Connection::State::kReady;
+  connection.heard = Clock::now();
+  if (&connection == link.main) {
     link.attempts = 0;
     if (link.announce == Announce::kPoll && !std::exchange(link.polled, true)) polled_.Add(&link);
   }
@@ -117,14 +120,16 @@ void VerbsTransport::Ready(Lane& lane) {
 }
 
 void VerbsTransport::ProgressConnections() {
-  std::erase_if(connecting_, [](const Lane* lane) {
-    return lane->state == Lane::State::kReady || lane->state == Lane::State::kAbandoned;
+  std::erase_if(connecting_, [](const Connection* connection) {
+    return connection->state == Connection::State::kReady ||
+           connection->state == Connection::State::kAbandoned;
   });
 
-  for (Lane* lane : connecting_) {
-    if (Clock::now() >= lane->next_try) Dial(*lane);
-    if (lane == lane->link->main)
-      rdma::WarnIfSilent(*host_, lane->link->peer, lane->rail->name, lane->started, lane->warned);
+  for (Connection* connection : connecting_) {
+    if (Clock::now() >= connection->next_try) Dial(*connection);
+    if (connection == connection->link->main)
+      rdma::WarnIfSilent(*host_, connection->link->peer, connection->rail->name,
+                         connection->started, connection->warned);
   }
 }
 

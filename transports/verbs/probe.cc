@@ -116,8 +116,9 @@ class PortOpener {
     rail_.needs_grh = address.fabric == Fabric::kRoce || (port_.flags & IBV_QPF_GRH_REQUIRED) != 0;
     address.lid = port_.lid;
     address.mtu = port_.active_mtu;
-    address.reads = std::clamp<int>(
-        std::min(rail_.limits.max_qp_rd_atom, rail_.limits.max_qp_init_rd_atom), 1, kReadsPerLane);
+    address.reads =
+        std::clamp<int>(std::min(rail_.limits.max_qp_rd_atom, rail_.limits.max_qp_init_rd_atom), 1,
+                        kReadsPerConnection);
     if (port_.state == IBV_PORT_ACTIVE) return {};
     if (port_.state != IBV_PORT_DOWN && address.fabric == Fabric::kInfiniBand) {
       return {"port " + rail_.name + " is not active",
@@ -200,7 +201,7 @@ class PortOpener {
     SharedQueues trial;
     trial.completions.reset(ibv_create_cq(rail_.context, kSendQueueDepth, nullptr, nullptr, 0));
     if (!trial.completions) return Failed("cannot create a completion queue");
-    ibv_srq_init_attr wanted{.attr = {.max_wr = kReceivesPerLane, .max_sge = 1}};
+    ibv_srq_init_attr wanted{.attr = {.max_wr = kReceivesPerConnection, .max_sge = 1}};
     trial.receives.reset(ibv_create_srq(rail_.domain.get(), &wanted));
     if (!trial.receives) return Failed("cannot create a shared receive queue");
     for (const uint32_t bytes : {64, 48, 32, 0}) {

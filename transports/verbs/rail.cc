@@ -32,23 +32,23 @@ bool WritesLandInOrder(ibv_qp* queue_pair) {
 
 absl::StatusOr<SharedQueues*> Rail::JoinQueues() {
   if (queues.empty() || queues.back().free_places == 0) {
-    // When a lane fails, every request in its send queue completes, signalled or not.
-    constexpr uint32_t kCompletionsPerLane = kReceivesPerLane + kSendQueueDepth;
-    const uint32_t places =
-        std::min({8U << std::min<size_t>(queues.size(), 10), limits.max_cqe / kCompletionsPerLane,
-                  limits.max_srq_wr / kReceivesPerLane});
+    // When a connection fails, every request in its send queue completes, signalled or not.
+    constexpr uint32_t kCompletionsPerConnection = kReceivesPerConnection + kSendQueueDepth;
+    const uint32_t places = std::min({8U << std::min<size_t>(queues.size(), 10),
+                                      limits.max_cqe / kCompletionsPerConnection,
+                                      limits.max_srq_wr / kReceivesPerConnection});
     if (places == 0) return absl::UnavailableError("the queues of " + name + " are too short");
     SharedQueues added{.free_places = places};
-    added.completions.reset(ibv_create_cq(context, static_cast<int>(places * kCompletionsPerLane),
-                                          nullptr, channel.get(), 0));
+    added.completions.reset(ibv_create_cq(
+        context, static_cast<int>(places * kCompletionsPerConnection), nullptr, channel.get(), 0));
     if (!added.completions) return DeviceError("cannot create a completion queue", name);
-    ibv_srq_init_attr wanted{.attr = {.max_wr = places * kReceivesPerLane, .max_sge = 1}};
+    ibv_srq_init_attr wanted{.attr = {.max_wr = places * kReceivesPerConnection, .max_sge = 1}};
     added.receives.reset(ibv_create_srq(domain.get(), &wanted));
     if (!added.receives) return DeviceError("cannot create a shared receive queue", name);
     queues.push_back(std::move(added));
   }
   --queues.back().free_places;
-  if (!PostReceives(queues.back(), kReceivesPerLane))
+  if (!PostReceives(queues.back(), kReceivesPerConnection))
     return DeviceError("cannot post receives", name);
   return &queues.back();
 }

@@ -19,36 +19,36 @@ namespace ingot::verbs {
 // These keep a quiet peer under 64 KiB. Devices add an entry, and round up to a power of two.
 inline constexpr uint32_t kSendQueueDepth = 31;
 inline constexpr uint32_t kSignalEvery = 8;
-using rdma::kReadsPerLane;
-using rdma::kReceivesPerLane;
-static_assert(kSendQueueDepth >= 2 * kSignalEvery + kReadsPerLane,
+using rdma::kReadsPerConnection;
+using rdma::kReceivesPerConnection;
+static_assert(kSendQueueDepth >= 2 * kSignalEvery + kReadsPerConnection,
               "a full queue must hold a signalled request, or it would never empty");
 // Besides a record's two requests, a sender leaves room for a credit's two and for the reads.
-inline constexpr uint32_t kRoomForRecord = 4 + kReadsPerLane;
+inline constexpr uint32_t kRoomForRecord = 4 + kReadsPerConnection;
 static_assert(kSendQueueDepth - (kSignalEvery - 1) >= kRoomForRecord,
               "requests that are never signalled must leave room for a record");
 
 inline constexpr int kCompletionBatch = 32;
 inline constexpr uint32_t kReceivesPerPost = 32;
-static_assert(kReceivesPerPost >= kCompletionBatch && kReceivesPerPost >= kReceivesPerLane,
-              "one call to the device must replace a batch's receives, or bring a lane's");
+static_assert(kReceivesPerPost >= kCompletionBatch && kReceivesPerPost >= kReceivesPerConnection,
+              "one call to the device must replace a batch's receives, or bring a connection's");
 
 // A dead link is noticed after 7 tries of about half a second. Soft-RoCE takes 7 retries to mean
 // "for ever".
 inline constexpr uint8_t kAckTimeout = 17;
 inline constexpr uint8_t kRetries = 6;
 
-// A completion queue and a receive queue for as many lanes as they are sure to serve.
+// A completion queue and a receive queue for as many connections as they are sure to serve.
 struct SharedQueues {
   Owned<ibv_cq> completions;
   Owned<ibv_srq> receives;
   uint32_t free_places = 0;
 };
 
-struct Lane;
+struct Connection;
 
 struct Rail {
-  // Reserves a place for a lane. Each new set of queues is twice as large, up to the device's
+  // Reserves a place for a connection. Each new set of queues is twice as large, up to the device's
   // limits, so a small job pins little memory and a large one polls few queues.
   absl::StatusOr<SharedQueues*> JoinQueues();
   // Takes any count.
@@ -84,7 +84,7 @@ struct Rail {
   platform::Mapping scratch;
   Owned<ibv_mr> scratch_region;
   std::list<SharedQueues> queues;
-  absl::flat_hash_map<uint32_t, Lane*> lane_of_queue_pair;
+  absl::flat_hash_map<uint32_t, Connection*> connection_of_queue_pair;
 };
 
 // Changes the state, and the other `fields`. Sets errno.

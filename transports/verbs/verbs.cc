@@ -15,7 +15,7 @@ Component VerbsTransport::Open(TransportHost& host) {
   for (const auto& rail : ports_.rails) {
     if (rail->address.fabric != Fabric::kIwarp && settings.verbs_connect != VerbsConnect::kCm) {
       const absl::Status opened =
-          direct_.emplace_back(static_cast<LaneOwner&>(*this), *rail).Open();
+          direct_.emplace_back(static_cast<ConnectionOwner&>(*this), *rail).Open();
       if (!opened.ok()) direct_.pop_back();
       if (rail->address.cm_port == 0) status.Update(opened);
     }
@@ -42,7 +42,7 @@ bool VerbsTransport::Joins(const std::string& a, const std::string& b) {
 }
 
 std::byte* VerbsTransport::RoomFor(VerbsLink& link, size_t bytes) {
-  if (link.main == nullptr || link.main->state != Lane::State::kReady ||
+  if (link.main == nullptr || link.main->state != Connection::State::kReady ||
       link.main->room() < kRoomForRecord) {
     return nullptr;
   }
@@ -54,14 +54,16 @@ void VerbsTransport::Publish(Link* link, size_t bytes) {
   Post(*Own(link).main, Own(link).rings.Publish(bytes));
 }
 
-void VerbsTransport::Post(Lane& lane, const rdma::Write& write) {
-  if (!lane.PostWrite(write)) Fail(lane, DeviceError("cannot post a write", lane.rail->name));
+void VerbsTransport::Post(Connection& connection, const rdma::Write& write) {
+  if (!connection.PostWrite(write))
+    Fail(connection, DeviceError("cannot post a write", connection.rail->name));
 }
 
 // If it cannot go now, the next completion tries again.
 void VerbsTransport::SendCredit(VerbsLink& link) {
-  Lane& lane = *link.main;
-  if (lane.state == Lane::State::kReady && lane.room() >= 2) Post(lane, link.rings.Credit());
+  Connection& connection = *link.main;
+  if (connection.state == Connection::State::kReady && connection.room() >= 2)
+    Post(connection, link.rings.Credit());
 }
 
 bool VerbsTransport::TakeCompletions() {
@@ -75,8 +77,9 @@ bool VerbsTransport::TakeCompletions() {
         for (int i = 0; i < count; ++i) {
           any = true;
           if (completions[i].wr_id == 0) ++receives;
-          const auto lane = rail->lane_of_queue_pair.find(completions[i].qp_num);
-          if (lane != rail->lane_of_queue_pair.end()) Complete(*lane->second, completions[i]);
+          const auto connection = rail->connection_of_queue_pair.find(completions[i].qp_num);
+          if (connection != rail->connection_of_queue_pair.end())
+            Complete(*connection->second, completions[i]);
         }
         // Before the records are read and credited, so that the peer never finds too few.
         if (count < 0 || (receives != 0 && !rail->PostReceives(queues, receives))) {
@@ -88,28 +91,28 @@ bool VerbsTransport::TakeCompletions() {
   return any;
 }
 
-void VerbsTransport::Complete(Lane& lane, const ibv_wc& completion) {
-  VerbsLink& link = *lane.link;
+void VerbsTransport::Complete(Connection& connection, const ibv_wc& completion) {
+  VerbsLink& link = *connection.link;
   if (completion.status != IBV_WC_SUCCESS) [[unlikely]] {
-    // While it is connecting, librdmacm's events decide what becomes of the lane.
-    if (lane.state != Lane::State::kReady) return;
-    return Fail(lane, absl::UnavailableError(lane.rail->name +
-                                             " reports: " + ibv_wc_status_str(completion.status)));
+    // While it is connecting, librdmacm's events decide what becomes of the connection.
+    if (connection.state != Connection::State::kReady) return;
+    return Fail(connection, absl::UnavailableError(connection.rail->name + " reports: " +
+                                                   ibv_wc_status_str(completion.status)));
   }
   if (completion.wr_id != 0) {
     // Soft-iWARP completes a read after later sends, and the count must not go back.
     const auto count = static_cast<uint32_t>(completion.wr_id);
-    if (static_cast<int32_t>(count - lane.retired) > 0) lane.retired = count;
-    if ((completion.wr_id & Lane::kReadTag) != 0) CompleteRead(lane);
+    if (static_cast<int32_t>(count - connection.retired) > 0) connection.retired = count;
+    if ((completion.wr_id & Connection::kReadTag) != 0) CompleteRead(connection);
     if (link.rings.OwesCredit()) SendCredit(link);
-    if (lane.chunks.empty()) lane.asked = {};
+    if (connection.chunks.empty()) connection.asked = {};
     if (!link.replay.empty()) Resend(link);
     if (!link.reads.empty() || link.wants_proof) IssueReads(link);
     return;
   }
-  if (lane.state != Lane::State::kReady) [[unlikely]]
-    Ready(lane);
-  if (&lane != link.main) return;
+  if (connection.state != Connection::State::kReady) [[unlikely]]
+    Ready(connection);
+  if (&connection != link.main) return;
   const bool immediate = (completion.wc_flags & IBV_WC_WITH_IMM) != 0;
   link.rings.Hear(
       static_cast<News>(immediate ? be32toh(completion.imm_data) : completion.byte_len));

@@ -10,15 +10,15 @@
 #include "core/ring/poll_set.h"
 #include "platform/poller.h"
 #include "transports/transport.h"
+#include "transports/verbs/connection.h"
 #include "transports/verbs/connector.h"
 #include "transports/verbs/device_registrations.h"
-#include "transports/verbs/lane.h"
 #include "transports/verbs/probe.h"
 #include "transports/verbs/registration_cache.h"
 
 namespace ingot::verbs {
 
-class VerbsTransport final : private LaneOwner {
+class VerbsTransport final : private ConnectionOwner {
  public:
   static constexpr bool kStages = false;
   static constexpr absl::string_view kName = "verbs";
@@ -81,8 +81,8 @@ class VerbsTransport final : private LaneOwner {
 
   template <class Deliver>
   bool Drain(VerbsLink& link, Deliver& deliver) {
-    // Until the lane is ready, the numbers of its records are not known.
-    if (link.main->state != Lane::State::kReady) [[unlikely]]
+    // Until the connection is ready, the numbers of its records are not known.
+    if (link.main->state != Connection::State::kReady) [[unlikely]]
       return false;
     const int count = link.rings.Drain([&](Bytes record) {
       if (link.arriving++ != link.received) [[unlikely]]
@@ -99,31 +99,31 @@ class VerbsTransport final : private LaneOwner {
   }
 
   static std::byte* RoomFor(VerbsLink& link, size_t bytes);
-  void Post(Lane& lane, const rdma::Write& write);
+  void Post(Connection& connection, const rdma::Write& write);
   void SendCredit(VerbsLink& link);
   bool TakeCompletions();
-  void Complete(Lane& lane, const ibv_wc& completion);
+  void Complete(Connection& connection, const ibv_wc& completion);
 
   // In bulk.cc.
   void StartTransfer(VerbsLink& link, const Transfer& transfer, Registration* registration,
                      bool writes = false);
   void IssueReads(VerbsLink& link);
-  void CompleteRead(Lane& lane);
+  void CompleteRead(Connection& connection);
 
   // In links.cc.
   VerbsLink& LinkTo(int peer);
   absl::Status BuildLink(VerbsLink& link, const VerbsAddress& theirs);
   absl::Status MakeRings(VerbsLink& link);
-  void Dial(Lane& lane);
+  void Dial(Connection& connection);
   void ProgressConnections();
   const Job& job() const override { return host_->job; }
-  Lane* LaneFor(const Invitation& invitation, const Rail& rail) override;
-  void Watch(Lane& lane) override;
-  void Ready(Lane& lane) override;
+  Connection* ConnectionFor(const Invitation& invitation, const Rail& rail) override;
+  void Watch(Connection& connection) override;
+  void Ready(Connection& connection) override;
 
   // In failover.cc.
-  void Fail(Lane& lane, absl::Status cause) override;
-  void Retract(Lane& lane);
+  void Fail(Connection& connection, absl::Status cause) override;
+  void Retract(Connection& connection);
   bool Recover();
   void Salvage(VerbsLink& link);
   void Relink(VerbsLink& link, uint16_t generation);
@@ -131,7 +131,7 @@ class VerbsTransport final : private LaneOwner {
   void Resend(VerbsLink& link);
   void WarnOfFaults(VerbsLink& link);
   void CheckLiveness();
-  void Ping(Lane& lane);
+  void Ping(Connection& connection);
 
   // In the order in which they must outlive each other.
   TransportHost* host_ = nullptr;
@@ -143,8 +143,8 @@ class VerbsTransport final : private LaneOwner {
   DeviceRegistrations device_registrations_;
   std::map<int, VerbsLink> links_;
   platform::Poller poller_;
-  std::vector<Lane*> connecting_;
-  std::vector<Lane*> failed_;
+  std::vector<Connection*> connecting_;
+  std::vector<Connection*> failed_;
   Clock::time_point last_checked_;
   std::vector<VerbsLink*> with_news_;
   ring::PollSet<VerbsLink> polled_;

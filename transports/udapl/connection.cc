@@ -1,4 +1,4 @@
-#include "transports/udapl/lane.h"
+#include "transports/udapl/connection.h"
 
 namespace ingot::udapl {
 namespace {
@@ -11,7 +11,7 @@ DAT_LMR_TRIPLET ScratchOf(const Adapter& adapter, uint32_t bytes) {
 
 }  // namespace
 
-absl::Status Lane::PostReceive(DAT_EP_HANDLE on) const {
+absl::Status Connection::PostReceive(DAT_EP_HANDLE on) const {
   DAT_LMR_TRIPLET target = ScratchOf(*adapter, rdma::kLongestNews);
   return adapter->Check(
       dat_ep_post_recv(on, 1, &target, Cookie(kReceive), DAT_COMPLETION_DEFAULT_FLAG),
@@ -19,7 +19,7 @@ absl::Status Lane::PostReceive(DAT_EP_HANDLE on) const {
 }
 
 // DAT promises nothing about when a write lands, but that a later send follows it.
-absl::Status Lane::PostWrite(const rdma::Write& write) {
+absl::Status Connection::PostWrite(const rdma::Write& write) {
   DAT_LMR_TRIPLET source = LocalSegment(link->region.local_key, write.from, write.bytes);
   const DAT_RMR_TRIPLET target =
       RemoteSegment(link->remote_key, link->remote_address + write.remote_offset, write.bytes);
@@ -30,7 +30,7 @@ absl::Status Lane::PostWrite(const rdma::Write& write) {
                                : adapter->Check(result, "cannot post a write");
 }
 
-absl::Status Lane::PostSend(rdma::News news, uint32_t requests) {
+absl::Status Connection::PostSend(rdma::News news, uint32_t requests) {
   DAT_LMR_TRIPLET source = ScratchOf(*adapter, static_cast<uint32_t>(news));
   const DAT_DTO_COOKIE cookie = Cookie(oldest_cookie + posted.size());
   posted.push_back({requests});
@@ -40,7 +40,7 @@ absl::Status Lane::PostSend(rdma::News news, uint32_t requests) {
       "cannot post a send");
 }
 
-absl::Status Lane::PostRead(PendingRead& read, uint64_t bytes) {
+absl::Status Connection::PostRead(PendingRead& read, uint64_t bytes) {
   const Transfer& transfer = read.transfer;
   DAT_LMR_TRIPLET target =
       LocalSegment(read.registration.regions[index].local_key, transfer.local + read.issued, bytes);
@@ -57,7 +57,7 @@ absl::Status Lane::PostRead(PendingRead& read, uint64_t bytes) {
                         "cannot post a read");
 }
 
-Lane::Posted Lane::Complete(uint64_t cookie) {
+Connection::Posted Connection::Complete(uint64_t cookie) {
   Posted& entry = posted.at(cookie - oldest_cookie);
   entry.complete = true;
   const Posted completed = entry;

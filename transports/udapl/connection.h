@@ -1,4 +1,4 @@
-// The state for one peer: a link, which has the rings, and a lane on each pair of adapters.
+// The state for one peer: a link, which has the rings, and a connection on each pair of adapters.
 #pragma once
 
 #include <deque>
@@ -15,11 +15,11 @@ struct Invitation {
   Hello hello;
   uint32_t key;      // Of the link's rings.
   uint64_t address;  // Likewise.
-  uint64_t lane;
+  uint64_t connection;
 };
 static_assert(sizeof(Invitation) <= 48, "what OFED's provider carries");
 
-// A buffer's regions, one for each lane of a link.
+// A buffer's regions, one for each connection of a link.
 struct Registration {
   std::vector<MemoryRegion> regions;
   uint64_t pinned = 0;
@@ -34,7 +34,7 @@ struct PendingRead {
 
 struct UdaplLink;
 
-struct Lane {
+struct Connection {
   // A request whose completion will be reported, with the silent write before it, if any.
   struct Posted {
     uint32_t requests;
@@ -47,7 +47,7 @@ struct Lane {
   static constexpr uint64_t kReceive = 0;
 
   bool ready() const { return established && heard && !abandoned; }
-  uint32_t room() const { return kRequestsPerLane - in_flight; }
+  uint32_t room() const { return kRequestsPerConnection - in_flight; }
 
   absl::Status PostReceive(DAT_EP_HANDLE on) const;
   absl::Status PostWrite(const rdma::Write& write);
@@ -84,7 +84,7 @@ struct UdaplLink : Link {
   uint64_t remote_address = 0;
   uint32_t remote_key = 0;
   std::list<PendingRead> reads;
-  std::deque<Lane> lanes;  // The first carries the rings.
+  std::deque<Connection> connections;  // The first carries the rings.
 };
 
 }  // namespace ingot::udapl

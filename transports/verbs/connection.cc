@@ -1,4 +1,4 @@
-#include "transports/verbs/lane.h"
+#include "transports/verbs/connection.h"
 
 #include <endian.h>
 
@@ -6,26 +6,26 @@
 
 namespace ingot::verbs {
 
-Invitation Lane::Invite(const Job& job) const {
+Invitation Connection::Invite(const Job& job) const {
   return {.hello = job.HelloTo(link->peer),
           .key = link->region->rkey,
           .address = reinterpret_cast<uintptr_t>(link->rings.memory.data()),
           .queue_pair = queue_pair->qp_num,
           .resume_at = link->resume_at,
           .generation = link->generation,
-          .lane = index,
+          .connection = index,
           .listening = listening,
           .satisfied = state == State::kReady};
 }
 
-void Lane::Heed(const Invitation& invitation) const {
+void Connection::Heed(const Invitation& invitation) const {
   if (this != link->main) return;
   link->arriving = invitation.resume_at;
   link->remote_address = invitation.address;
   link->remote_key = invitation.key;
 }
 
-absl::Status Lane::CreateQueuePair() {
+absl::Status Connection::CreateQueuePair() {
   if (queues == nullptr) {
     const auto joined = rail->JoinQueues();
     if (!joined.ok()) return joined.status();
@@ -39,19 +39,19 @@ absl::Status Lane::CreateQueuePair() {
     queue_pair = own_queue_pair.get();
   }
   if (queue_pair == nullptr) return DeviceError("cannot create a queue pair", rail->name);
-  rail->lane_of_queue_pair[queue_pair->qp_num] = this;
+  rail->connection_of_queue_pair[queue_pair->qp_num] = this;
   return absl::OkStatus();
 }
 
-void Lane::DestroyQueuePair() {
-  if (queue_pair != nullptr) rail->lane_of_queue_pair.erase(queue_pair->qp_num);
+void Connection::DestroyQueuePair() {
+  if (queue_pair != nullptr) rail->connection_of_queue_pair.erase(queue_pair->qp_num);
   queue_pair = nullptr;
   id.reset();
   own_queue_pair.reset();
 }
 
-void Lane::Renew() {
-  Lane fresh;
+void Connection::Renew() {
+  Connection fresh;
   fresh.link = link;
   fresh.rail = rail;
   fresh.index = index;
@@ -61,7 +61,7 @@ void Lane::Renew() {
   *this = std::move(fresh);
 }
 
-bool Lane::Post(ibv_send_wr* first, ibv_send_wr* last, uint32_t count) {
+bool Connection::Post(ibv_send_wr* first, ibv_send_wr* last, uint32_t count) {
   posted += count;
   unsignalled += count;
   const bool is_read = last->opcode == IBV_WR_RDMA_READ;
@@ -94,7 +94,7 @@ struct Announcement {
 
 }  // namespace
 
-bool Lane::PostWrite(const rdma::Write& wanted) {
+bool Connection::PostWrite(const rdma::Write& wanted) {
   const auto [from, remote_offset, bytes, news] = wanted;
   ibv_sge source{reinterpret_cast<uintptr_t>(from), static_cast<uint32_t>(bytes),
                  link->region->lkey};
@@ -113,12 +113,12 @@ bool Lane::PostWrite(const rdma::Write& wanted) {
   return Post(&write, write.next, 2);
 }
 
-bool Lane::PostSend(News news) {
+bool Connection::PostSend(News news) {
   Announcement announcement(*rail, news);
   return Post(&announcement.request, &announcement.request, 1);
 }
 
-bool Lane::PostPing() {
+bool Connection::PostPing() {
   ibv_sge discard{reinterpret_cast<uintptr_t>(rail->scratch.data()), 1, rail->scratch_region->lkey};
   ibv_send_wr request{.sg_list = &discard, .num_sge = 1, .opcode = IBV_WR_RDMA_READ};
   request.wr.rdma = {link->remote_address, link->remote_key};
@@ -126,7 +126,7 @@ bool Lane::PostPing() {
   return Post(&request, &request, 1);
 }
 
-bool Lane::PostRead(PendingRead& read, uint64_t bytes) {
+bool Connection::PostRead(PendingRead& read, uint64_t bytes) {
   const Transfer& transfer = read.transfer;
   ibv_sge target{reinterpret_cast<uintptr_t>(transfer.local + read.issued),
                  static_cast<uint32_t>(bytes), read.registration->On(*rail)->lkey};

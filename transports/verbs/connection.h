@@ -1,4 +1,5 @@
-// The state for one peer: a link, which has the ring, and a lane on each rail that both share.
+// The state for one peer: a link, which has the ring, and a connection on each rail that both
+// share.
 #pragma once
 
 #include <array>
@@ -15,7 +16,8 @@ namespace ingot::verbs {
 
 using rdma::News;
 
-// What the two ends of a lane tell each other. It fits librdmacm's private data on InfiniBand.
+// What the two ends of a connection tell each other. It fits librdmacm's private data on
+// InfiniBand.
 struct Invitation {
   Hello hello;
   uint32_t key;      // Of the link's memory.
@@ -23,7 +25,7 @@ struct Invitation {
   uint32_t queue_pair;
   uint32_t resume_at;  // The number of the first record that the sender's ring will carry.
   uint16_t generation;
-  uint8_t lane;
+  uint8_t connection;
 
   // For direct connections: whether the sender can receive, and knows that the other end can.
   uint8_t listening;
@@ -41,7 +43,7 @@ struct PendingRead {
 
 struct VerbsLink;
 
-struct Lane {
+struct Connection {
   enum class State : uint8_t { kIdle, kDialling, kAccepting, kReady, kAbandoned };
 
   // Work requests carry the count of those posted so far. A completion retires all up to it.
@@ -109,7 +111,7 @@ struct VerbsLink : Link {
   ring::Reader& reader = rings.reader;  // For a PollSet.
   Announce announce{};
   bool has_news = false;
-  Lane* main = nullptr;  // The lane that carries the ring.
+  Connection* main = nullptr;  // The connection that carries the ring.
   uint32_t ring_bytes = 0;
 
   // For failover. Records are counted over all generations.
@@ -128,8 +130,8 @@ struct VerbsLink : Link {
   uint32_t remote_key = 0;
 
   Owned<ibv_mr> region;
-  std::vector<Lane> lanes;   // Never resized once made.
-  std::vector<Rail*> rails;  // Of the lanes.
+  std::vector<Connection> connections;  // Never resized once made.
+  std::vector<Rail*> rails;             // Of the connections.
   std::list<PendingRead> reads;
 };
 
