@@ -77,7 +77,7 @@ std::string BlameLimits(const Ending& ending, bool spoke) {
     return NameLimit(kCpuTime, "-t");
   if (signal == SIGXFSZ) return NameLimit(kFileSize, "-f");
   // Programs meet a lack of memory in every way: they crash, abort or exit.
-  const std::string memory = platform::DescribeLimits({kAddressSpace, kData});
+  std::string memory = platform::DescribeLimits({kAddressSpace, kData});
   if (signal != SIGSEGV || spoke) return memory;
   return absl::StrCat(" before MPI_Init", platform::DescribeLimits({kStack}), memory);
 }
