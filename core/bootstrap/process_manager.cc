@@ -15,7 +15,7 @@ std::unique_ptr<ProcessManager> ProcessManager::Connect() {
   auto manager = std::make_unique<ProcessManager>(LoneJob(settings.value_or(Settings())));
   // The launcher comes first, so that it prints a wrong setting once rather than for every rank.
   auto launched = ConnectToPmi(manager->job_);
-  if (launched.ok() && *launched != nullptr) manager = *std::move(launched);
+  if (launched.ok() && *launched != nullptr) manager = std::move(*launched);
   if (!settings.ok() || !launched.ok()) {
     manager->Abort(1,
                    absl::StrCat("rank ", manager->job_.rank, " on ", manager->job_.host, ": ",

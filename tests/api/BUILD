@@ -39,8 +39,16 @@ test_binary(
 ) for ranks, names, tags in [
     (1, [], []),
     # This run also fails if a function of the table lacks a test: see coverage.cc.
-    (3, ["$(rootpath //core/api:names)"], []),
-    (4, [], ["sanitize"]),
+    (
+        3,
+        ["$(rootpath //core/api:names)"],
+        [],
+    ),
+    (
+        4,
+        [],
+        ["sanitize"],
+    ),
 ]]
 
 test_binary(

@@ -13,10 +13,10 @@ library(
     srcs = [
         "bulk.cc",
         "cm_connector.cc",
+        "connection.cc",
         "device_registrations.cc",
         "direct_connector.cc",
         "failover.cc",
-        "connection.cc",
         "links.cc",
         "probe.cc",
         "rail.cc",
