@@ -10,9 +10,13 @@ package_group(
     packages = ["//..."],
 )
 
+# The tools meet the library only here, so that they compile alike for any --transports.
 static_binary(
     name = "ingot",
-    deps = ["//tools:main"],
+    deps = [
+        "//core/mpi",
+        "//tools:main",
+    ],
 )
 
 sealed_archive(

@@ -2,15 +2,20 @@ load("//platform/bazel:cc.bzl", "ABSEIL", "library", "shared_library")
 load("//platform/bazel:sealed_archive.bzl", "sealed_archive")
 
 library(
-    name = "abi",
+    name = "relocatable",
     srcs = glob(["*.cc"]),
     linkopts = ["-Wl,--wrap=stdout,--wrap=stderr"],
+    deps = [ABSEIL],
+    alwayslink = True,
+)
+
+library(
+    name = "abi",
     deps = [
-        ABSEIL,
+        ":relocatable",
         "//core/mpi",
         "//core/mpi/spawn",
     ],
-    alwayslink = True,
 )
 
 sealed_archive(

@@ -1,10 +1,12 @@
 import os
+import re
 import shutil
+import signal
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support import CACHE, ROOT, bazel, from_conda, succeed
+from support import ROOT, bazel, from_conda, succeed
 
 PROGRAMS = [
     "tools/examples/hello.c",
@@ -14,6 +16,35 @@ PROGRAMS = [
     "tests/system/confine.c",
     "tests/system/troubles.c",
 ]
+
+
+def needs_quiet(item):
+    """Whether the test's module boots guests, counts instructions or fills the machine."""
+    return hasattr(item.module, "scenes_of") or item.path.stem in (
+        "test_instructions",
+        "test_scale",
+    )
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=needs_quiet)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Ends the compiling that tools/test does beside the earlier tests."""
+    if needs_quiet(item) and (group := os.environ.pop("TEST_BACKGROUND_GROUP", None)):
+        os.killpg(int(group), signal.SIGTERM)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """In CI a skip is a failure, unless it depends on whether there is a GPU."""
+    report = (yield).get_result()
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2]
+        if not re.search("GPU|NVIDIA", reason):
+            report.outcome, report.longrepr = "failed", f"no test may skip in CI. {reason}"
 
 
 def install(prefix, flags, built, link):
@@ -46,11 +77,10 @@ def ingot(tmp_path_factory):
 
 
 def find_toolkit():
-    fetched = CACHE / "cuda"
-    for home in (os.environ.get("CUDA_HOME"), "/usr/local/cuda", fetched):
+    for home in (os.environ.get("CUDA_HOME"), "/usr/local/cuda"):
         if home and any(Path(home).glob("**/include/cuda.h")):
             return home
-    return from_conda("cuda", "cuda-cudart-dev", "cuda-driver-dev")
+    return from_conda("cuda")
 
 
 @pytest.fixture(scope="session")

@@ -52,23 +52,29 @@ def carriers(done):
     return set(re.findall(r"^ingot: rank \d+: (\S+) \d+ messages", done.stderr, re.M))
 
 
+def cached(suffix=""):
+    """Bazel's flags for the cache that tools/test keeps, or for one beside it."""
+    cache = os.environ.get("TEST_BUILD_CACHE")
+    return [f"--disk_cache={cache}{suffix}"] if cache else []
+
+
 def bazel(command, *arguments):
     """Variants share one output tree, so only a cache keeps them from rebuilding each other."""
-    cache = os.environ.get("TEST_BUILD_CACHE")
-    flags = [f"--disk_cache={cache}"] if cache else []
-    return run("bazel", command, *flags, *arguments, cwd=ROOT, timeout=1800)
+    return run("bazel", command, *cached(), *arguments, cwd=ROOT, timeout=1800)
 
 
-def from_conda(name, *packages):
+def unoptimised(*but):
+    """A flag that shortens a build that only shows behaviour. `but` matches paths to leave alone.
+
+    Unlike --copt, it overrides a rule's own options, and the units left alone stay in the cache.
+    """
+    files = ",".join([".*", *(f"-{path}" for path in but)])
+    return f"--per_file_copt={files}@-O0,-U_FORTIFY_SOURCE"
+
+
+def from_conda(name):
     folder = CACHE / name
-    if not (folder / "include").exists():
-        if not shutil.which("micromamba"):
-            pytest.skip(f"needs {packages[0]} from conda-forge, and so micromamba")
-        got = run(
-            "micromamba", "create", "-yqp", folder, "-c", "conda-forge", *packages, timeout=900
-        )
-        if got.returncode != 0:
-            pytest.skip(f"micromamba could not fetch {packages[0]}: {got.stderr}")
+    need(folder.exists(), f"needs {name} from conda-forge: run tools/install-packages test")
     return folder
 
 
@@ -92,8 +98,8 @@ def need_programs(*names):
 
 
 def need_namespaces():
-    if run("unshare", "--net", "--mount", "--uts", "--pid", "--fork", "true").returncode != 0:
-        pytest.skip("needs root, to make namespaces")
+    done = run("unshare", "--net", "--mount", "--uts", "--pid", "--fork", "true")
+    need(done.returncode == 0, "needs root, to make namespaces")
 
 
 def isolated(script, *arguments, **options):

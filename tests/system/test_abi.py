@@ -12,7 +12,7 @@ DISPUTED = {"MPI_Psend_init", "MPI_Precv_init"}
 
 @pytest.fixture(scope="module")
 def mpich():
-    return from_conda("mpich5", "mpich=5")
+    return from_conda("mpich5")
 
 
 def functions_in(header):

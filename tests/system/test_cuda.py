@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from guests import scenes_of
-from support import bazel, carriers, run, succeed
+from support import bazel, carriers, need, run, succeed
 
 HAS_DRIVER = "libcuda.so.1" in run("ldconfig", "-p").stdout
 no_driver = pytest.mark.skipif(HAS_DRIVER, reason="needs a machine with no NVIDIA driver")
@@ -57,8 +57,7 @@ def test_no_driver_is_silent_unless_wanted(cuda):
 @no_driver
 def test_the_stub_library_is_named(cuda, tmp_path):
     stub = next(Path(cuda.toolkit).glob("**/stubs/libcuda.so"), None)
-    if stub is None:
-        pytest.skip("this toolkit has no stub library")
+    need(stub, "this toolkit has no stub library")
     (tmp_path / "libcuda.so.1").symlink_to(stub)
     env = {"LD_LIBRARY_PATH": str(tmp_path)}
     assert "stub library" in probe(cuda, env)["reason"]

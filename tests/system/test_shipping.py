@@ -7,12 +7,22 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import CACHE, ROOT, bazel, need, need_namespaces, need_programs, run, succeed
+from support import (
+    CACHE,
+    ROOT,
+    bazel,
+    cached,
+    need,
+    need_namespaces,
+    need_programs,
+    run,
+    succeed,
+    unoptimised,
+)
 
 HELLO = ROOT / "tools/examples/hello.c"
 TABLE = (ROOT / "platform/bazel/clusters.bazelrc").read_text()
 CONFIGS = re.findall(r"^build:(\w+)", TABLE, re.M)
-QUICKLY = ["--copt=-O0", "--copt=-U_FORTIFY_SOURCE"]
 
 
 def runs(mpiexec, program, **options):
@@ -72,7 +82,16 @@ def test_a_staged_build_elsewhere_has_the_same_bytes_and_outlives_its_stage(
     alone = ["bazel", "--batch", f"--output_base={tmp_path}/output"]
     wrong = run(*alone, "build", "//:ingot", f"--repo_env=VERBS_HOME={tmp_path}", cwd=checkout)
     assert "which has no include/infiniband" in wrong.stderr
-    install = ["//:install", "--", "--prefix", "/opt/x", "--destdir", tmp_path / "stage"]
+    # With the other tests' cache, it would compare their objects with themselves.
+    install = [
+        *cached("-elsewhere"),
+        "//:install",
+        "--",
+        "--prefix",
+        "/opt/x",
+        "--destdir",
+        tmp_path / "stage",
+    ]
     succeed(*alone, "run", f"--repo_env=VERBS_HOME={stage}", *install, cwd=checkout, timeout=1500)
     archives = list(tmp_path.glob("output/external/ingot_verbs/*ibverbs.a"))
     assert archives and all(stage in each.resolve().parents for each in archives)
@@ -186,7 +205,7 @@ def test_another_workspace_takes_it_from_git_as_the_manual_says(ingot, checkout,
         (workspace / name).write_text(text.replace("file:///src/ingot", f"file://{checkout}"))
     shutil.copy(HELLO, workspace / "app.c")
     alone = ["bazel", "--batch", f"--output_base={tmp_path}/output"]
-    flags = ["--transports=shm", "--threads=single", "--checkpoint=false", *QUICKLY]
+    flags = ["--transports=shm", "--threads=single", "--checkpoint=false", unoptimised(), *cached()]
     succeed(*alone, "build", "//:app", *flags, cwd=workspace, timeout=1500)
     assert runs(ingot.mpiexec, workspace / "bazel-bin/app")
     probe = succeed(workspace / "bazel-bin/app", env={"INGOT_PROBE": "1"}).stdout
@@ -237,7 +256,9 @@ def arm64_libraries():
 def test_aarch64_passes_the_ring_and_engine_tests_under_emulation(ingot):
     need_programs("aarch64-linux-gnu-g++", "qemu-aarch64")
     home = arm64_libraries()
-    flags = ["--config=aarch64", "--config=workstation"]
+    # What carries messages and their data is optimised, as is the slow work of the test program.
+    hot = ["ring", "pt2pt", "transports", "core/collective", "core/datatype", "tests/mpi"]
+    flags = ["--config=aarch64", "--config=workstation", unoptimised(*hot)]
     flags += [f"--repo_env={name}_HOME={home}" for name in ("ABSEIL", "GOOGLETEST")]
     tests = ["//core/ring:ring_test", "//core/pt2pt:matcher_test", "//tests/fuzz:records_test"]
     built("build", *flags, "//:ingot", "//tests/mpi:suite", *tests)

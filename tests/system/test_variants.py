@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections import defaultdict
+from functools import cache
 
 import pytest
-from support import ROOT, bazel, run, succeed
+from support import ROOT, bazel, run, succeed, unoptimised
 
 pytestmark = pytest.mark.usefixtures("ingot")  # Built first, before the flags change.
 
@@ -46,7 +48,8 @@ def test_a_transport_left_out_needs_no_package_and_leaves_no_symbol(tmp_path):
     refused = bazel("build", "--nobuild", "//:ingot", without_rdma_core)
     assert "apt-get install pkg-config libibverbs-dev" in refused.stderr
 
-    flags = ["--transports=shm", "--threads=single", without_rdma_core]
+    shared = ["platform", "core/base", "core/bootstrap", "core/comm", "transports", "tools/run"]
+    flags = ["--transports=shm", "--threads=single", without_rdma_core, unoptimised(*shared)]
     built = bazel("build", "//:ingot", "//tools/examples:hello", *flags)
     assert built.returncode == 0, built.stderr
     binary = ROOT / "bazel-bin/ingot"
@@ -57,3 +60,41 @@ def test_a_transport_left_out_needs_no_package_and_leaves_no_symbol(tmp_path):
     job = [binary, "run", "-n", "2", ROOT / "bazel-bin/tools/examples/hello"]
     assert succeed(*job).stdout.count("sum 1") == 2
     assert "not linked" in run(*job, env={"INGOT_TRANSPORTS": "tcp"}).stderr
+
+
+def compilations(*flags):
+    """By target, each compilation's options and inputs, which are what a cache knows it by."""
+    query = 'mnemonic("CppCompile|Middleman", deps(//:install + //tests/mpi:suite))'
+    done = bazel("aquery", query, *flags)
+    assert done.returncode == 0, done.stderr
+    actions = [
+        dict(re.findall(r"^  (\w[\w ]*): \[?(.*?(?:\n    .*?)*)\]?$(?!\n    )", text, re.M))
+        for text in done.stdout.split("\n\n")
+    ]
+    # A middleman stands for a target's headers, and for its dependencies' middlemen.
+    middlemen = {a["Outputs"]: a["Inputs"] for a in actions if a.get("Mnemonic") == "Middleman"}
+
+    @cache
+    def files(inputs):
+        paths = inputs.split(", ")
+        return set(paths).union(*(files(middlemen[path]) for path in paths if path in middlemen))
+
+    found = defaultdict(dict)
+    for action in actions:
+        if action.get("Mnemonic") == "CppCompile":
+            key = action["Command Line"], action["Environment"], files(action["Inputs"])
+            found[action["Target"]][action["Outputs"]] = key
+    return found
+
+
+def test_changing_the_transports_recompiles_only_the_linked_targets():
+    few, many = compilations("--transports=shm"), compilations("--transports=shm,tcp,verbs,udapl")
+    assert {"//core/io:io", "//core/window:window", "//core/mpi/rma:rma"} <= few.keys()
+    [(command, _, inputs)] = few["//core/io:io"].values()
+    assert "-std=c++20" in command and "core/pt2pt/worker.h" in inputs
+    assert {target for target in few if few[target] != many[target]} == {
+        "//core/collective:linked",
+        "//core/mpi/pt2pt:pt2pt",
+        "//core/pt2pt:linked",
+        "//core/runtime:linked",
+    }

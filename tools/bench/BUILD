@@ -24,7 +24,6 @@ library(
         ":results",
         "//accel",
         "//core/runtime",
-        "//core/mpi",
         "//tools/run",
     ],
 )
