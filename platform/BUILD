@@ -1,13 +1,21 @@
-load("//platform/bazel:cc.bzl", "ABSEIL", "library")
+load("//platform/bazel:cc.bzl", "ABSEIL", "library", "link_only")
 
 # What Ingot needs from the operating system. The headers here are portable; each system's
 # folder implements them.
 library(
     name = "platform",
     visibility = ["//:internal"],
-    deps = [":interface"] + select({
-        "//platform/bazel:with_posix_layer": ["//platform/posix"],
-        "//conditions:default": ["//platform/linux"],
+    deps = [
+        ":implementation",
+        ":interface",
+    ],
+)
+
+link_only(
+    name = "implementation",
+    library = select({
+        "//platform/bazel:with_posix_layer": "//platform/posix",
+        "//conditions:default": "//platform/linux",
     }),
 )
 

@@ -64,6 +64,15 @@ def library(name, srcs = [], copts = [], **kwargs):
     })
     cc_library(name = name, srcs = srcs, copts = _COPTS + copts + optimised, linkstatic = True, **kwargs)
 
+def _link_only_impl(ctx):
+    return [CcInfo(linking_context = ctx.attr.library[CcInfo].linking_context)]
+
+link_only = rule(
+    doc = "A library without its headers and sources, which are else inputs of all that use it.",
+    implementation = _link_only_impl,
+    attrs = {"library": attr.label(providers = [CcInfo])},
+)
+
 def static_binary(name, **kwargs):
     cc_binary(name = name, copts = _COPTS, features = STATIC, linkopts = ONLY_LIBC, **kwargs)
 

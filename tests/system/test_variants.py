@@ -77,7 +77,7 @@ def compilations(*flags):
     @cache
     def files(inputs):
         paths = inputs.split(", ")
-        return set(paths).union(*(files(middlemen[path]) for path in paths if path in middlemen))
+        return set().union(*(files(middlemen[p]) if p in middlemen else {p} for p in paths))
 
     found = defaultdict(dict)
     for action in actions:
@@ -98,3 +98,9 @@ def test_changing_the_transports_recompiles_only_the_linked_targets():
         "//core/pt2pt:linked",
         "//core/runtime:linked",
     }
+
+
+def test_changing_the_platform_layer_recompiles_nothing_else():
+    linux, posix = compilations("--platform_layer=linux"), compilations("--platform_layer=posix")
+    changed = {target for target in linux.keys() | posix.keys() if linux[target] != posix[target]}
+    assert changed == {"//platform/linux:linux", "//platform/posix:posix"}
