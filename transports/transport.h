@@ -186,12 +186,11 @@ concept Peeks =
       t.PublishLine(link, t.ReserveLine(link), kLineRecord);
     };
 
-// A transport on which both ranks copy part of a large message, and whose Read has finished when it
-// returns. The receiver offers the sender one share at a time, and just one of the other two calls
-// then gets it.
+// A transport on which both ranks copy part of a large message. The receiver asks the sender for
+// its share, and may later take that over. Shares have rising ids, and each side tries for them in
+// that order; just one of these two calls then gets each.
 template <class T>
 concept SharesCopies = requires(T t, Link* link, uint64_t id) {
-  t.OfferShare(link, id);
   { t.RetractShare(link, id) } -> std::same_as<bool>;
   { t.ClaimShare(link, id) } -> std::same_as<bool>;
 };

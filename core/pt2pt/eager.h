@@ -55,11 +55,16 @@ template <bool kLineOnly = false>
   if (record.size() - sizeof(EagerRecord) >= capacity) [[unlikely]]
     return -1;
   const auto [header, payload] = DecodedEager(record);
-  if (header.kind != Kind::kEager || header.total != payload.size() ||
-      !selector.Selects(header.envelope)) [[unlikely]]
+  if (header.kind != Kind::kEager || header.total != payload.size()) [[unlikely]]
     return -1;
-  std::memcpy(&selector.source, &header.envelope.source,
-              sizeof selector.source + sizeof selector.tag);
+  // A wait for many small messages is short enough for two wide compares to matter.
+  if (!kLineOnly ||
+      __builtin_expect(std::memcmp(&selector, &header.envelope, sizeof selector), 0) != 0) {
+    if (!selector.Selects(header.envelope)) [[unlikely]]
+      return -1;
+    std::memcpy(&selector.source, &header.envelope.source,
+                sizeof selector.source + sizeof selector.tag);
+  }
   (kLineOnly ? CopyFew : CopyBytes)(data, payload.data(), payload.size());
   return static_cast<int64_t>(payload.size());
 }
@@ -94,11 +99,7 @@ template <bool kLineOnly, class Pack>
 [[gnu::always_inline]] inline int64_t Worker::TryReceive(int rank, Envelope& selector,
                                                          std::byte* data, uint64_t capacity) {
   constexpr int kPeeks = 1024;  // About a microsecond.
-  const auto next_in_turn = [this] {
-    if (++next_spun_ >= spun_.size()) next_spun_ = 0;
-    return spun_[next_spun_];
-  };
-  Peer* peer = rank >= 0 ? peers_[rank].get() : spun_.empty() ? nullptr : next_in_turn();
+  Peer* peer = rank >= 0 ? peers_[rank].get() : spun_;
   if (peer == nullptr || peer->spin_link == nullptr || spins_left_ == 0 || !posted_.empty() ||
       !unexpected_.empty() || !backlog_.empty()) [[unlikely]]
     return -1;
@@ -109,7 +110,7 @@ template <bool kLineOnly, class Pack>
           Bytes record;
           for (int tries = kPeeks;
                (record = transport.Peek(peer->spin_link)).empty() && --tries != 0;) {
-            if (rank < 0) peer = next_in_turn();
+            if (rank < 0) spun_ = peer = peer->next_spun;
           }
           transport.ExpectReply(peer->spin_link);
           const int64_t bytes = TakeWhole(record, selector, data, capacity);

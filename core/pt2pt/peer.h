@@ -57,6 +57,7 @@ struct Peer {
 
   // Receiving. A Fragment continues the message of `filling` or of `storing`.
   Link* spin_link = nullptr;  // Its link, if a receive may spin on that alone.
+  Peer* next_spun = nullptr;
   int64_t until_credit = 0;
   Request* filling = nullptr;
   Message* storing = nullptr;

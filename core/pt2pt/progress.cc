@@ -93,6 +93,7 @@ bool Worker::Housekeep(bool supervisor_readable) {
   bool happened = false;
   router_.Each([&](auto& transport, Route) { happened |= transport.Progress(); });
   last_housekeeping_ = Clock::now();
+  happened |= rendezvous_.TakeOverShares();
   happened |= FailDoomed();
   if (happened) LibraryLock::WakeSleeper();
   return happened;

@@ -97,25 +97,41 @@ void Rendezvous::StartMoving(T& transport, Peer& peer, uint64_t id, const RtsRec
   const bool registered = side.memory.handle != nullptr;
   const uint64_t front = !reads ? 0 : registered ? bytes / 2 / 4096 * 4096 : bytes;
   const bool shared = SharesCopies<T> && reads && front < bytes;
-  if constexpr (SharesCopies<T>) {
-    if (shared) transport.OfferShare(peer.link, id);
-  }
+  if (shared) shared_.push_back(id);
   if (front < bytes) {
     const uint32_t flags =
         ControlRecord::kRegistered * registered | ControlRecord::kShared * shared;
     worker_.SendControl(
         peer, {Kind::kCts, flags, rts.send_id, id, front, bytes - front, {side.memory.region}});
   }
-  const auto read_up_to = [&](uint64_t end) {
-    const uint64_t begin = std::exchange(side.bulk_bytes, end);
-    ++side.transfers;
-    transport.Read(peer.link, {buffer.data() + begin, rts.region, begin, end - begin, id});
-  };
-  if (reads) read_up_to(front);
-  // A sender that has not begun on its half by now is busy, or away from MPI.
-  if constexpr (SharesCopies<T>) {
-    if (shared && transport.RetractShare(peer.link, id)) read_up_to(bytes);
+  if (!reads) return;
+  side.remote_region = rts.region;
+  side.bulk_bytes = front;
+  side.transfers = 1;
+  transport.Read(peer.link, {buffer.data(), rts.region, 0, front, id});
+}
+
+bool Rendezvous::TakeOverShares() {
+  bool any = false;
+  for (; !shared_.empty(); shared_.pop_front()) {
+    const auto found = sides_.find(shared_.front());
+    if (found == sides_.end() || found->second.declined) continue;
+    Side& side = found->second;
+    if (side.transfers != 0) break;
+    const Request& receive = *side.request;
+    worker_.router_.With(receive.peer->route, [&](auto& transport) {
+      if constexpr (SharesCopies<decltype(transport)>) {
+        if (!transport.RetractShare(receive.peer->link, found->first)) return;
+        side.bulk_offset = std::exchange(side.bulk_bytes, receive.received() - side.bulk_bytes);
+        side.transfers = 1;
+        transport.Read(receive.peer->link,
+                       {receive.buffer.data() + side.bulk_offset, side.remote_region,
+                        side.bulk_offset, side.bulk_bytes, found->first});
+        any = true;
+      }
+    });
   }
+  return any;
 }
 
 void Rendezvous::OnControl(Peer& peer, const ControlRecord& record) {
@@ -216,7 +232,7 @@ void Rendezvous::OnTransferFinished(uint64_t id, bool moved) {
                             side.bulk_offset + side.bulk_bytes});
   } else {
     peer.controls.push_back({moved ? Kind::kFin : Kind::kCts, ControlRecord::kRead * moved,
-                             side.remote_id, id, 0, side.bulk_bytes});
+                             side.remote_id, id, side.bulk_offset, side.bulk_bytes});
   }
   if (moved) Account(id, side.aborted ? side.remaining : side.bulk_bytes);
   worker_.Flush(peer);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <string>
 
@@ -23,6 +24,7 @@ class Rendezvous {
     uint64_t remaining;  // Bytes that are not yet accounted for.
     uint64_t remote_id = 0;
     MemoryHandle memory;
+    Region remote_region;
     // The part that this side has asked its transport to move, and in how many transfers.
     uint64_t bulk_offset = 0;
     uint64_t bulk_bytes = 0;
@@ -50,6 +52,8 @@ class Rendezvous {
   // The caller flushes the peer, which completes the request once nothing remains.
   void Account(uint64_t id, uint64_t bytes);
 
+  // Copies the shares that senders have not begun, as they are busy or away from MPI.
+  bool TakeOverShares();
   // Ends the messages that a loss has doomed, and says whether there were any.
   bool FailDoomed();
 
@@ -77,7 +81,8 @@ class Rendezvous {
   Worker& worker_;
   absl::node_hash_map<uint64_t, Side> sides_;
   absl::flat_hash_map<std::pair<Peer*, uint64_t>, Message*> unmatched_;  // By the sender's id.
-  std::map<std::string, RailTraffic> device_traffic_;                    // By path.
+  std::deque<uint64_t> shared_;  // Receives whose senders were asked for a share, oldest first.
+  std::map<std::string, RailTraffic> device_traffic_;  // By path.
 };
 
 }  // namespace ingot

@@ -59,8 +59,9 @@ Peer& Worker::PeerFor(int rank) {
   if (!job_.oversubscribed &&
       router_.With(peer.route, [](auto& each) { return Peeks<decltype(each)>; }))
     peer.spin_link = link;
-  all_spun_ &= peer.spin_link != nullptr && spun_.size() < kMostSpun;
-  all_spun_ ? spun_.push_back(&peer) : spun_.clear();
+  spun_count_ += peer.spin_link != nullptr ? 1 : kMostSpun + 1;
+  peer.next_spun = spun_ != nullptr ? std::exchange(spun_->next_spun, &peer) : &peer;
+  spun_ = spun_count_ <= kMostSpun ? &peer : nullptr;
 }
 
 Link* Worker::Connect(Peer& peer) {

@@ -234,9 +234,10 @@ class Worker {
   uint32_t received_ = 0;  // Records.
   uint8_t unpolled_ = 0;
   uint8_t spins_left_ = 0;  // TryReceive serves no other peer, so Progress must have its turn.
-  uint8_t next_spun_ = 0;
-  bool all_spun_ = true;  // Every peer but this rank itself is in `spun_`.
-  std::vector<Peer*> spun_;
+  // The peers that a receive from any source spins on, in a circle. Null unless that is all of
+  // them.
+  Peer* spun_ = nullptr;
+  size_t spun_count_ = 0;
   std::vector<Peer*> backlog_;  // Those with something to send, and no room for it.
   std::vector<Task*> ready_;
   std::vector<Task*> polling_;

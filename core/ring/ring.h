@@ -41,12 +41,13 @@ class Shape {
   Shape(uint32_t bytes, bool trailing_mark)
       : lines_(bytes / kLine),
         overhead_(trailing_mark ? 2 * kWord : kWord),
-        lap_shift_(std::countr_zero(lines_)) {}
+        lap_shift_(std::countr_zero(lines_)),
+        max_payload_(largest_record() - overhead_) {}
 
   uint32_t lines() const { return lines_; }
   uint32_t overhead() const { return overhead_; }
   bool trailing_mark() const { return overhead_ != kWord; }
-  uint32_t max_payload() const { return largest_record() - overhead_; }
+  uint32_t max_payload() const { return max_payload_; }
   // The memory that a ring or its image needs, zeroed and aligned to a line.
   size_t footprint() const { return size_t{lines_ - 1} * kLine + largest_record(); }
 
@@ -62,6 +63,7 @@ class Shape {
   uint32_t lines_ = 0;
   uint16_t overhead_ = kWord;
   uint16_t lap_shift_ = 0;
+  uint32_t max_payload_ = 0;
 };
 
 // The mark comes last, so bytes that land in order complete it last.

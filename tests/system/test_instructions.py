@@ -4,17 +4,16 @@ import os
 import re
 
 import pytest
-from support import ROOT, need_programs, succeed
+from support import ROOT, need, need_programs, succeed
 
 MESSAGES = 2000
 MOST_INSTRUCTIONS = {"send": 120, "receive": 210}
 
 
-@pytest.fixture(scope="module")
-def profiles(ingot, tmp_path_factory):
+@pytest.fixture(scope="module", params=[[], ["busy"]], ids=["plain", "with a file, a window and a status"])
+def profiles(ingot, tmp_path_factory, request):
     need_programs("valgrind")
-    if len(os.sched_getaffinity(0)) < 2:
-        pytest.skip("ranks that share a processor take another path")
+    need(len(os.sched_getaffinity(0)) >= 2, "ranks that share a processor take another path")
     folder = tmp_path_factory.mktemp("counts")
     succeed(ingot.mpicc, "-O2", ROOT / "tools/bench/instructions.c", "-o", folder / "program")
     callgrind = [
@@ -23,7 +22,7 @@ def profiles(ingot, tmp_path_factory):
         "--toggle-collect=Counted*",
         "--collect-systime=yes",
     ]
-    job = [*callgrind, "--callgrind-out-file=rank%q{PMI_RANK}", "./program", "turn"]
+    job = [*callgrind, "--callgrind-out-file=rank%q{PMI_RANK}", "./program", "turn", *request.param]
     succeed(ingot.mpiexec, "-n", "2", *job, cwd=folder, env={"INGOT_TRANSPORTS": "shm"})
     return {name: folder / f"rank{rank}" for rank, name in enumerate(MOST_INSTRUCTIONS)}
 

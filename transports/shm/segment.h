@@ -18,7 +18,7 @@ struct Segment {
   alignas(2 * ring::kLine) std::atomic<uint32_t> receiver_sleeps;
   alignas(2 * ring::kLine) std::atomic<uint32_t> sender_sleeps;
   alignas(2 * ring::kLine) std::atomic<ring::Position> credit;
-  // The id of the share of a large message that the writer of this ring offers its reader, or 0.
+  // The last share of a large message that was taken, of those that this ring's writer asks for.
   alignas(2 * ring::kLine) std::atomic<uint64_t> share;
 };
 

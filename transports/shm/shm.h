@@ -134,11 +134,6 @@ class ShmTransport : public WithoutRails {
   static void DeregisterMemory(const MemoryHandle&) {}
   void Read(Link* link, const Transfer& transfer);
   void Write(Link* link, const Transfer& transfer);
-  // The record that announces a share orders this store before the peer's claim.
-  static void OfferShare(Link* link, uint64_t id) {
-    if (Own(link).out != nullptr)
-      Own(link).out->segment->share.store(id, std::memory_order_relaxed);
-  }
   static bool RetractShare(Link* link, uint64_t id) { return TakeShare(Own(link).out, id); }
   static bool ClaimShare(Link* link, uint64_t id) { return TakeShare(Own(link).in, id); }
 
@@ -152,8 +147,13 @@ class ShmTransport : public WithoutRails {
   static ShmLink& Own(Link* link) { return *static_cast<ShmLink*>(link); }
 
   static bool TakeShare(Fifo* fifo, uint64_t id) {
-    return fifo != nullptr &&
-           fifo->segment->share.compare_exchange_strong(id, 0, std::memory_order_relaxed);
+    if (fifo == nullptr) return false;
+    // It decides only who copies. The records that follow order the data.
+    for (uint64_t last = fifo->segment->share.load(std::memory_order_relaxed); last < id;) {
+      if (fifo->segment->share.compare_exchange_weak(last, id, std::memory_order_relaxed))
+        return true;
+    }
+    return false;
   }
 
   static void WakeIfAsleep(Fifo& fifo, std::atomic<uint32_t>& sleeps) {
