@@ -71,27 +71,6 @@ class Builder {
 
 }  // namespace
 
-int64_t CheckedProduct(int64_t a, int64_t b) {
-  int64_t product = 0;
-  Require(!__builtin_mul_overflow(a, b, &product), MPI_ERR_COUNT, "a size of ", a, " times ", b,
-          " does not fit in 64 bits");
-  return product;
-}
-
-int64_t CheckedSum(int64_t a, int64_t b) {
-  int64_t sum = 0;
-  Require(!__builtin_add_overflow(a, b, &sum), MPI_ERR_COUNT, "a size of ", a, " plus ", b,
-          " does not fit in 64 bits");
-  return sum;
-}
-
-std::pair<int64_t, int64_t> SpanOf(int64_t count, const Datatype& type, int64_t offset) {
-  Interval span;
-  span.Cover(CheckedSum(offset, type.true_lower_bound), type.true_extent, 0,
-             CheckedProduct(count - 1, type.extent));
-  return {span.low, span.high};
-}
-
 void Nest(const Datatype& inner, Datatype& outer) {
   Require(inner.depth < kDeepestType, MPI_ERR_TYPE, "datatypes may be nested at most ",
           kDeepestType, " deep; describe the data with a flatter constructor");

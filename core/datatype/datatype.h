@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/annotations.h"
+#include "core/base/error.h"
 #include "core/base/ref.h"
 #include "core/datatype/layout.h"
 #include "mpi.h"
@@ -137,11 +138,26 @@ struct Slab {
 // Part of an array, with the extent of the whole. The fastest dimension comes first.
 Ref<Datatype> MakeArrayPart(std::span<const Slab> dimensions, const Datatype& old);
 
-// The lowest byte of some items that start at `offset`, and the one past the highest.
-std::pair<int64_t, int64_t> SpanOf(int64_t count, const Datatype& type, int64_t offset);
+inline int64_t CheckedProduct(int64_t a, int64_t b) {
+  int64_t product = 0;
+  Require(!__builtin_mul_overflow(a, b, &product), MPI_ERR_COUNT, "a size of ", a, " times ", b,
+          " does not fit in 64 bits");
+  return product;
+}
 
-int64_t CheckedProduct(int64_t a, int64_t b);
-int64_t CheckedSum(int64_t a, int64_t b);
+inline int64_t CheckedSum(int64_t a, int64_t b) {
+  int64_t sum = 0;
+  Require(!__builtin_add_overflow(a, b, &sum), MPI_ERR_COUNT, "a size of ", a, " plus ", b,
+          " does not fit in 64 bits");
+  return sum;
+}
+
+// The lowest byte of some items that start at `offset`, and the one past the highest.
+inline std::pair<int64_t, int64_t> SpanOf(int64_t count, const Datatype& type, int64_t offset) {
+  const int64_t first = CheckedSum(offset, type.true_lower_bound);
+  const int64_t last = CheckedSum(first, CheckedProduct(count - 1, type.extent));
+  return {std::min(first, last), CheckedSum(std::max(first, last), type.true_extent)};
+}
 
 // Handles of predefined types are this plus an index into the table.
 inline constexpr uintptr_t kFirstTypeHandle = 0x200;

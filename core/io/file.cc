@@ -306,14 +306,13 @@ File::Moved File::MoveAtOwnPointer(const Buffer& buffer, bool writing, bool toge
 int64_t File::UpdateShared(int slot, int64_t operand, MPI_Op op) {
   const Datatype& type = Predefined(MPI_INT64_T);
   int64_t before = 0;
-  shared_->Access(0,
-                  {rma::Opcode::kFetch,
-                   op,
-                   &type,
-                   collective::Over(operand),
-                   collective::Over(before),
-                   {reinterpret_cast<std::byte*>(slot * sizeof before), 1, &type}},
-                  nullptr);
+  rma::Operation fetch{rma::Opcode::kFetch,
+                       op,
+                       &type,
+                       collective::Over(operand),
+                       collective::Over(before),
+                       {reinterpret_cast<std::byte*>(slot * sizeof before), 1, &type}};
+  shared_->Access(0, fetch, nullptr);
   shared_->Flush(0, true);
   return before;
 }

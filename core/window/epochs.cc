@@ -50,7 +50,7 @@ void Window::Synchronise(std::span<Remote* const> targets, bool remotely, bool u
 void Window::Sync() const {
   // Orders this rank's loads and stores against those of the others that map the memory.
   std::atomic_thread_fence(std::memory_order_seq_cst);
-  comm->worker.Poll();
+  all_mapped_ ? comm->worker.PollNowAndThen() : comm->worker.Poll();
 }
 
 void Window::Fence(int assertion) {
@@ -187,14 +187,14 @@ void Window::UnlockAll() {
   Synchronise(KnownRemotes(), true, true);
 }
 
-bool Window::InPassiveEpoch(int rank) const {
-  const auto found = remotes_.find(rank);
-  return all_locked_ || (found != remotes_.end() && found->second.hold != Remote::Hold::kNone);
+bool Window::InPassiveEpoch(int rank) {
+  return all_locked_ || RemoteOf(rank).hold != Remote::Hold::kNone;
 }
 
 void Window::Flush(std::optional<int> rank, bool remotely) {
   Require(rank ? InPassiveEpoch(*rank) : all_locked_ || locks_held_ != 0, MPI_ERR_RMA_SYNC,
           "no lock is held; call MPI_Win_lock or MPI_Win_lock_all first");
+  if (all_mapped_) return remotely ? Sync() : comm->worker.PollNowAndThen();
   Remote* target = rank ? &RemoteOf(*rank) : nullptr;
   rank ? Synchronise({&target, 1}, remotely, false) : Synchronise(KnownRemotes(), remotely, false);
   if (!remotely) comm->worker.Poll();

@@ -33,10 +33,11 @@ bool IsWellFormed(Bytes message) {
 }  // namespace
 
 Target::Target(Communicator& comm, Locks& locks, std::byte* base, int64_t bytes, bool dynamic)
-    : comm_(comm), locks_(locks), base_(base), bytes_(bytes), dynamic_(dynamic) {
-  if (comm.size == 1) return;
+    : comm_(comm), locks_(locks), base_(base), bytes_(bytes), dynamic_(dynamic) {}
+
+void Target::Open() {
   ++activities_;
-  comm.worker.Spawn(Listen());
+  comm_.worker.Spawn(Listen());
 }
 
 void Target::Close() {
@@ -99,12 +100,14 @@ void Target::Reply(int rank, const ActiveMessage& header, const Buffer& buffer,
   if (!comm_.worker.TrySend(peer, reply.envelope, buffer)) comm_.worker.Send(peer, &reply);
 }
 
-// A small put or accumulate needs no waiting, and so no queue.
-bool Target::TryAtOnce(OriginState& origin, Bytes message) {
+// A small put or accumulate needs no waiting, and so no queue. Nor does a flush that succeeds.
+bool Target::TryAtOnce(int rank, OriginState& origin, Bytes message) {
   const auto header = Load<ActiveMessage>(message.data());
-  if (origin.served || header.apart || header.description_words != 0 ||
-      (header.opcode != Opcode::kPut && header.opcode != Opcode::kAccumulate))
-    return false;
+  if (origin.served || header.apart || header.description_words != 0) return false;
+  if (header.opcode == Opcode::kFlush && origin.failure == Failure::kNone)
+    return comm_.worker.TrySend(comm_.group->JobRank(rank), From(comm_.rank, kReplies, header.tag),
+                                Buffer::OfBytes(nullptr, 0));
+  if (header.opcode != Opcode::kPut && header.opcode != Opcode::kAccumulate) return false;
   Failure failure = Failure::kNone;
   Attempt(failure, [&] {
     Ref<Datatype> unused;
@@ -130,7 +133,7 @@ Activity Target::Listen() {
     if (!IsWellFormed(message) || rank < 0 || rank >= comm_.size)
       comm_.worker.Abort(1, "a rank sent a malformed one-sided operation");
     OriginState& origin = origins_[rank];
-    if (TryAtOnce(origin, message)) continue;
+    if (TryAtOnce(rank, origin, message)) continue;
     origin.queue.emplace_back(message.begin(), message.end());
     if (std::exchange(origin.served, true)) continue;
     ++activities_;

@@ -17,6 +17,8 @@ class Target {
   Target(Communicator& comm, Locks& locks, std::byte* base, int64_t bytes, bool dynamic);
   Target(const Target&) = delete;
 
+  // Starts to take active messages.
+  void Open();
   // For when no rank will send another active message.
   void Close();
 
@@ -35,7 +37,7 @@ class Target {
 
   Activity Listen();
   Activity Serve(int rank);
-  bool TryAtOnce(OriginState& origin, Bytes message);
+  bool TryAtOnce(int rank, OriginState& origin, Bytes message);
   Operation Interpret(const ActiveMessage& header, std::span<const int64_t> description,
                       Ref<Datatype>& type) const;
   Envelope From(int rank, Traffic traffic, int tag) const {

@@ -36,6 +36,8 @@ Window::Window(Communicator& over, int flavor, void* given, Part own, bool back_
   if (allocates) base = memory_->SegmentOf(node->rank) + own.padding;
   target_.emplace(*comm, memory_->LocksOf(node->rank), static_cast<std::byte*>(base), size,
                   flavor == MPI_WIN_FLAVOR_DYNAMIC);
+  all_mapped_ = comm->size == 1 || (allocates && node->size == comm->size);
+  if (!all_mapped_) target_->Open();
 }
 
 void Window::Close() {
@@ -57,7 +59,7 @@ std::byte* Window::MappedAt(int rank) const {
              : nullptr;
 }
 
-Window::Remote& Window::RemoteOf(int rank) {
+Window::Remote& Window::FindRemote(int rank) {
   const auto [entry, is_new] = remotes_.try_emplace(rank);
   Remote& target = entry->second;
   if (!is_new) return target;
@@ -70,7 +72,7 @@ Window::Remote& Window::RemoteOf(int rank) {
   return target;
 }
 
-void Window::Access(int rank, rma::Operation operation,
+void Window::Access(int rank, rma::Operation& operation,
                     const std::shared_ptr<rma::LocalCompletion>& outcome) {
   Remote& target = RemoteOf(rank);
   Require(fenced_ || all_locked_ || target.started || target.hold != Remote::Hold::kNone,
@@ -87,8 +89,11 @@ void Window::Access(int rank, rma::Operation operation,
   if (all_locked_ && (*all_locked_ & MPI_MODE_NOCHECK) == 0 && target.hold != Remote::Hold::kShared)
     Acquire(target, false);
   if (target.origin) return target.origin->Start(operation, outcome);
-  buffer = rank == comm->rank ? target_->Locate(buffer)
-                              : Buffer{target.mapped + offset, buffer.count, buffer.type};
+  if (rank == comm->rank) {
+    buffer = target_->Locate(buffer);
+  } else {
+    buffer.address = target.mapped + offset;
+  }
   rma::Apply(operation, *target.locks);
   // Its request is done already, so this is the one chance for a program that spins on a flag.
   if (outcome != nullptr) comm->worker.Poll();

@@ -34,8 +34,8 @@ class Window : public Object {
   std::byte* MappedAt(int rank) const;
   std::map<uintptr_t, int64_t>& attached() { return target_->attached; }
 
-  // Starts an operation on a rank, within an epoch. `outcome` may be null.
-  void Access(int rank, rma::Operation operation,
+  // Starts an operation on a rank, within an epoch, and may change it. `outcome` may be null.
+  void Access(int rank, rma::Operation& operation,
               const std::shared_ptr<rma::LocalCompletion>& outcome);
 
   // epochs.cc. Assertions are MPI's.
@@ -52,7 +52,7 @@ class Window : public Object {
   // For one rank, or for all. Unless `remotely`, only the origin's buffers are free afterwards.
   void Flush(std::optional<int> rank, bool remotely);
   void Sync() const;
-  bool InPassiveEpoch(int rank) const;
+  bool InPassiveEpoch(int rank);
 
   Ref<Communicator> comm;
   // The program is given pointers to these.
@@ -74,7 +74,11 @@ class Window : public Object {
     bool started = false;  // It is in the group of MPI_Win_start.
   };
 
-  Remote& RemoteOf(int rank);
+  Remote& RemoteOf(int rank) {
+    if (rank != recent_.first) recent_ = {rank, &FindRemote(rank)};
+    return *recent_.second;
+  }
+  Remote& FindRemote(int rank);
   void Acquire(Remote& target, bool exclusive);
   void Synchronise(std::span<Remote* const> targets, bool remotely, bool unlocking);
   std::vector<Remote*> KnownRemotes();
@@ -86,6 +90,8 @@ class Window : public Object {
   std::optional<rma::NodeMemory> memory_;
   std::optional<rma::Target> target_;
   absl::node_hash_map<int, Remote> remotes_;
+  std::pair<int, Remote*> recent_{-1, nullptr};
+  bool all_mapped_ = false;  // Every rank maps every part, so none sends active messages.
 
   bool fenced_ = false;
   int locks_held_ = 0;

@@ -19,6 +19,11 @@ struct TargetArguments {
   MPI_Datatype type;
 };
 
+struct Described {
+  rma::Operation operation;
+  TargetArguments target;
+};
+
 class RmaRequest final : public Operation {
  public:
   explicit RmaRequest(MPI_Win win) : win_(win) {}
@@ -42,11 +47,11 @@ void CheckAccumulate(rma::Operation& operation) {
   operation.basic = type.basic;
   Require(type.basic != nullptr, MPI_ERR_TYPE,
           "target_datatype must be made of one predefined type");
-  for (const Buffer& other : {operation.origin, operation.result}) {
+  for (const Buffer* other : {&operation.origin, &operation.result}) {
     // Programs mix names of one C type, such as MPI_LONG and MPI_INT64_T, and signs.
     const Datatype* basic =
-        other.type != nullptr && other.bytes() != 0 ? other.type->basic : nullptr;
-    Require(basic == nullptr || basic->family == Family::kByte ||
+        other->type != nullptr && other->bytes() != 0 ? other->type->basic : nullptr;
+    Require(basic == nullptr || basic == type.basic || basic->family == Family::kByte ||
                 basic->family == Family::kOpaque || operation.op == MPI_REPLACE ||
                 operation.op == MPI_NO_OP ||
                 (basic->family == type.basic->family && basic->size() == type.basic->size()) ||
@@ -59,8 +64,9 @@ void CheckAccumulate(rma::Operation& operation) {
   Require(ReductionOf(operation.op, type).user == nullptr, MPI_ERR_OP, "op must be predefined");
 }
 
-void Perform(rma::Operation operation, const TargetArguments& target, MPI_Win win,
+void Perform(Described described, MPI_Win win,
              const std::shared_ptr<rma::LocalCompletion>& outcome = nullptr) {
+  auto& [operation, target] = described;
   Window& window = WindowOf(win);
   const Datatype& type =
       TypeOf(target.count == 0 && target.type == MPI_DATATYPE_NULL ? MPI_BYTE : target.type,
@@ -68,7 +74,8 @@ void Perform(rma::Operation operation, const TargetArguments& target, MPI_Win wi
   const int64_t bytes = CheckedProduct(CheckCount(target.count, "target_count"), type.size());
   Require(type.committed, MPI_ERR_TYPE,
           "target_datatype is not committed; call MPI_Type_commit first");
-  operation.target = {nullptr, target.count, &type};
+  operation.target.count = target.count;
+  operation.target.type = &type;
   if (operation.opcode == Opcode::kAccumulate || operation.opcode == Opcode::kFetch)
     CheckAccumulate(operation);
   if (target.rank == MPI_PROC_NULL) return;
@@ -95,23 +102,18 @@ void Perform(rma::Operation operation, const TargetArguments& target, MPI_Win wi
 template <auto kDescribe>
 struct RmaForms;
 
-template <class... Parameters,
-          std::pair<rma::Operation, TargetArguments> (*kDescribe)(Parameters...)>
+template <class... Parameters, Described (*kDescribe)(Parameters...)>
 struct RmaForms<kDescribe> {
-  static void Plain(Parameters... arguments, MPI_Win win) {
-    const auto [operation, target] = kDescribe(arguments...);
-    Perform(operation, target, win);
+  [[gnu::flatten]] static void Plain(Parameters... arguments, MPI_Win win) {
+    Perform(kDescribe(arguments...), win);
   }
   static void WithRequest(Parameters... arguments, MPI_Win win, MPI_Request* request) {
-    const auto [operation, target] = kDescribe(arguments...);
     auto pending = std::make_unique<RmaRequest>(win);
     Need(request, "request");
-    Perform(operation, target, win, pending->outcome);
+    Perform(kDescribe(arguments...), win, pending->outcome);
     *request = UserRequest::Create(nullptr, std::move(pending));
   }
 };
-
-using Described = std::pair<rma::Operation, TargetArguments>;
 
 int CheckAssertion(int assertion, int valid) {
   Require((assertion & ~valid) == 0, MPI_ERR_ASSERT, "assert is ", assertion,
@@ -182,10 +184,11 @@ void Compare_and_swap(const void* origin_addr, const void* compare_addr, void* r
   Copy(BufferOf(origin_addr, 1, datatype, kOrigin), Buffer::OfBytes(both, type.size()));
   Copy(BufferOf(compare_addr, 1, datatype, {"compare_addr", "count", "datatype"}),
        Buffer::OfBytes(both + type.size(), type.size()));
-  Perform({.opcode = Opcode::kSwap,
-           .origin = Buffer::OfBytes(both, 2 * type.size()),
-           .result = BufferOf(result_addr, 1, datatype, kResult)},
-          {target_rank, target_disp, 1, datatype}, win);
+  Perform({{.opcode = Opcode::kSwap,
+            .origin = Buffer::OfBytes(both, 2 * type.size()),
+            .result = BufferOf(result_addr, 1, datatype, kResult)},
+           {target_rank, target_disp, 1, datatype}},
+          win);
 }
 
 void Win_fence(int assertion, MPI_Win win) {
