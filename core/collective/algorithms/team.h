@@ -23,8 +23,9 @@ struct TeamOf {
   int Wrap(int64_t member) const {
     return static_cast<int>(member < 0 ? member + size : member >= size ? member - size : member);
   }
-  int JobRank(int64_t member) const {
-    return steps.comm().group->JobRank(members.empty() ? Wrap(member) : members[Wrap(member)]);
+  int JobRank(int64_t member) const { return JobRankWithin(Wrap(member)); }
+  int JobRankWithin(int member) const {
+    return steps.comm().group->JobRank(members.empty() ? member : members[member]);
   }
   void Send(int64_t to, const typename Steps::Data& data) const { steps.Send(JobRank(to), data); }
   void Receive(int64_t from, const typename Steps::Data& data) const {
@@ -86,24 +87,32 @@ void AllreduceByDoubling(const Team& team, const Data& in, const Data& out) {
   }
   const Data arrival = steps.TemporaryLike(in);
   Data partial = in;
-  const int place = paired ? team.rank / 2 : team.rank - extra;
-  // Round 0 takes in that neighbour's data.
-  for (int bit = paired ? 0 : 1; bit < doubling; bit = std::max(2 * bit, 1)) {
-    const int other = place ^ bit;
-    const int partner = bit == 0 ? team.rank - 1 : other < extra ? 2 * other + 1 : other + extra;
-    if (bit != 0) team.Send(partner, partial);
-    team.Receive(partner, arrival);
+  const auto take_in = [&](int partner, bool sends) {
+    const int peer = team.JobRankWithin(partner);
+    if (sends) steps.Send(peer, partial);
+    steps.Receive(peer, arrival);
     steps.Fence();
     partner < team.rank ? steps.Reduce(arrival, partial, out) : steps.Reduce(partial, arrival, out);
     partial = out;
+  };
+  // With a power of two, the loop needs so few values that they stay in registers.
+  if (extra == 0) [[likely]] {
+    for (int bit = 1; bit < team.size; bit *= 2) take_in(team.rank ^ bit, true);
+    if (team.size == 1) steps.Copy(in, out);
+    return steps.Fence();
   }
-  if (team.size == 1) steps.Copy(in, out);
+  const int place = paired ? team.rank / 2 : team.rank - extra;
+  if (paired) take_in(team.rank - 1, false);
+  for (int bit = 1; bit < doubling; bit *= 2) {
+    const int other = place ^ bit;
+    take_in(other < extra ? 2 * other + 1 : other + extra, true);
+  }
   if (paired) team.Send(team.rank - 1, out);
   steps.Fence();
 }
 
-// With every rank of the remote group, a bounded number at a time. `out` and `in` give each one's
-// data.
+// With every rank of the remote group, a bounded number at a time.
+// `out` and `in` give each one's data.
 template <class Steps, class Out, class In>
 void ExchangePairwise(Steps& steps, Out out, In in) {
   constexpr int kAtOnce = 32;

@@ -87,14 +87,15 @@ UserOp& UserOpOf(MPI_Op handle) {
   return *op;
 }
 
-Reduction ReductionOf(MPI_Op op, const Datatype& type) {
+Reduction FindReduction(MPI_Op op, const Datatype& type) {
   if (!IsPredefinedOp(op)) return {.user = &UserOpOf(op)};
   if (type.size() == 0) return {};
   const Kernel kernel = type.basic != nullptr ? FindKernel(op, *type.basic) : nullptr;
   Require(kernel != nullptr, MPI_ERR_OP, "op does not apply to ",
           type.basic != nullptr ? type.basic->annotations.name.c_str()
                                 : "a datatype of mixed elements");
-  return {.kernel = kernel, .op = op};
+  recent_reduction = {type.basic, {.kernel = kernel, .op = op}};
+  return recent_reduction.second;
 }
 
 }  // namespace ingot::mpi

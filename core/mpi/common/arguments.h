@@ -201,7 +201,15 @@ MPI_Group NewGroup(Ref<const Group> group);
 
 inline bool IsPredefinedOp(MPI_Op op) { return op > MPI_OP_NULL && op <= MPI_NO_OP; }
 UserOp& UserOpOf(MPI_Op handle);
-Reduction ReductionOf(MPI_Op op, const Datatype& type);
+Reduction FindReduction(MPI_Op op, const Datatype& type);
+// The last predefined operation that was found to apply, and to which predefined type.
+inline std::pair<const Datatype*, Reduction> recent_reduction;
+inline Reduction ReductionOf(MPI_Op op, const Datatype& type) {
+  const auto& [basic, recent] = recent_reduction;
+  if (&type != basic || op != recent.op) [[unlikely]]
+    return FindReduction(op, type);
+  return {.kernel = recent.kernel, .op = op};
+}
 
 // Stores at most `capacity` characters, the final null included, and returns how many precede it.
 int CopyString(const std::string& text, char* out, int capacity, const char* name);
