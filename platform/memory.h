@@ -29,6 +29,10 @@ void AllowCopiesBySiblings();
 bool EnableRemoteFence();
 void RemoteFence();
 
+// The same between the threads of this process.
+bool EnableThreadFence();
+void FenceAllThreads();
+
 // About how many more bytes this process could get.
 uint64_t AvailableMemory();
 

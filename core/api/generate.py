@@ -22,6 +22,13 @@ _PROLOGUE = """\
     return Raise("MPI_{name}", {{{error_object}}});
   }}"""
 
+_QUICK = """  if (Presence::TryEnter(quick_presence) && {call}) [[likely]] {{
+    Presence::Leave(quick_presence);
+    return MPI_SUCCESS;
+  }}
+  Presence::Leave(quick_presence);
+"""
+
 
 def header(functions: list[table.Function], template: str) -> str:
     lines = []
@@ -59,7 +66,7 @@ def _export(function: table.Function) -> str:
     if "quick" in function.flags and not function.large:
         general = f"[[gnu::noinline]] static {function.prototype('General')} {{\n{body}\n}}"
         head = f"{general}\nINGOT_PUBLIC __attribute__((flatten))"
-        body = f"  if (quick::{name}({arguments})) [[likely]] return MPI_SUCCESS;\n"
+        body = _QUICK.format(call=f"quick::{name}({arguments})")
         body += f"  return General{name}({arguments});"
     return f"""
 {head} {function.prototype("PMPI_")} {{

@@ -16,6 +16,7 @@ library(
         exclude = [
             "build_info.h",
             "library_lock.h",
+            "presence.h",
         ],
     ),
     deps = [
@@ -27,8 +28,14 @@ library(
 
 library(
     name = "library_lock",
-    srcs = ["library_lock.cc"],
-    hdrs = ["library_lock.h"],
+    srcs = [
+        "library_lock.cc",
+        "presence.cc",
+    ],
+    hdrs = [
+        "library_lock.h",
+        "presence.h",
+    ],
     defines = select({
         "//platform/bazel:single_threaded": ["INGOT_SINGLE_THREADED"],
         "//conditions:default": [],

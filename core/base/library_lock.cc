@@ -10,12 +10,21 @@
 #include "platform/handles.h"
 
 namespace ingot {
+
+struct LibraryLock::Call {
+  Call* next;  // The call whose callback made this one, or else the next spare one.
+  std::vector<Ref<const Object>> pinned;
+};
+
 namespace {
 
 struct Shared {
   std::mutex mutex;
   std::condition_variable sleeper_woke;
   std::atomic<int> contenders = 0;
+  LibraryLock::Call* spare_calls = nullptr;
+  const void* first_thread = nullptr;
+  bool several_threads = false;
   bool someone_sleeps = false;
   bool alarm_rung = false;
   platform::FdPair alarm;
@@ -50,24 +59,34 @@ void LibraryLock::Unlock() {
   shared->mutex.unlock();
 }
 
-LibraryLock::Call::Call() : outer_(std::exchange(innermost_call, this)) { Lock(); }
+LibraryLock::Call* LibraryLock::BeginCall() {
+  Lock();
+  Call* call = shared->spare_calls != nullptr ? shared->spare_calls : new Call{};
+  shared->spare_calls = std::exchange(call->next, innermost_call);
+  if (shared->first_thread == nullptr) shared->first_thread = &innermost_call;
+  shared->several_threads |= shared->first_thread != &innermost_call;
+  return innermost_call = call;
+}
 
-LibraryLock::Call::~Call() {
-  pinned_.clear();
-  innermost_call = outer_;
+void LibraryLock::EndCall(Call* call) {
+  call->pinned.clear();
+  innermost_call = std::exchange(call->next, shared->spare_calls);
+  shared->spare_calls = call;
   Unlock();
 }
 
 void LibraryLock::Pin(const Object& object) {
   // The call that turns the lock on does not hold it.
   if (innermost_call == nullptr) return;
-  auto& pinned = innermost_call->pinned_;
+  auto& pinned = innermost_call->pinned;
   if (pinned.empty() || pinned.back().get() != &object) pinned.emplace_back(&object);
 }
 
 bool LibraryLock::Contended() {
   return enabled() && shared->contenders.load(std::memory_order_relaxed) != 0;
 }
+
+bool LibraryLock::IsShared() { return enabled() && shared->several_threads; }
 
 void LibraryLock::Yield() {
   if (enabled()) shared->mutex.unlock();

@@ -2,7 +2,8 @@
 // granted, and a build with --threads=single has no trace of it.
 //
 // A call gives the lock up in two ways: while it waits or polls, and within a Released. Across
-// either, other threads may do anything that MPI allows, so three rules hold:
+// either, other threads may do anything that MPI allows; within a Released, so may the progress
+// thread, at any thread level. Three rules therefore hold:
 //
 //   - Every object that the call has looked up by its handle is pinned until the call returns.
 //   - Shared state, such as a file pointer, is updated before the lock is given up, or read again
@@ -12,51 +13,42 @@
 
 #include <poll.h>
 
-#include <optional>
 #include <vector>
 
-#include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
+#include "core/base/presence.h"
 #include "core/base/ref.h"
 
 namespace ingot {
 
 class LibraryLock {
  public:
-#ifdef INGOT_SINGLE_THREADED
-  static constexpr bool kAvailable = false;
-#else
-  static constexpr bool kAvailable = true;
-#endif
+  static constexpr bool kAvailable = Presence::kAvailable;
 
   // Call it outside any wait, before a second thread may enter. It cannot be undone.
   static absl::Status Enable();
   static bool enabled() { return kAvailable && enabled_; }
 
-  // The lock, and the objects that one MPI call has pinned.
-  class Call {
-   public:
-    Call();
-    Call(const Call&) = delete;
-    ~Call();
-
-   private:
-    friend LibraryLock;
-
-    Call* outer_;  // A callback may call MPI in turn.
-    absl::InlinedVector<Ref<const Object>, 4> pinned_;
-  };
+  // The objects that one MPI call has pinned.
+  struct Call;
 
   // Held for the length of an MPI call.
   class Held {
    public:
     Held() {
+      Presence::Enter();
       if (enabled()) [[unlikely]]
-        call_.emplace();
+        call_ = BeginCall();
+    }
+    Held(const Held&) = delete;
+    ~Held() {
+      if (call_ != nullptr) [[unlikely]]
+        EndCall(call_);
+      Presence::Leave();
     }
 
    private:
-    std::optional<Call> call_;
+    Call* call_ = nullptr;
   };
 
   // Keeps an object alive until this thread's call returns, even if another thread frees it.
@@ -66,12 +58,15 @@ class LibraryLock {
   class Released {
    public:
     Released() : unlocked_(enabled()) {
-      if (!unlocked_) return;
-      ++released_;
-      Unlock();
+      if (unlocked_) {
+        ++released_;
+        Unlock();
+      }
+      Presence::Leave();
     }
     Released(const Released&) = delete;
     ~Released() {
+      Presence::Enter();
       if (!unlocked_) return;
       Lock();
       --released_;
@@ -86,6 +81,8 @@ class LibraryLock {
   // Gives the processor, and the lock, to whoever wants it.
   static void Yield();
   static bool Contended();
+  // Whether more than one thread has ever taken it.
+  static bool IsShared();
 
   // One thread at a time sleeps in poll(), for all. Any other that changes something wakes it.
   static bool SomeoneSleeps();
@@ -94,6 +91,8 @@ class LibraryLock {
   static void WakeSleeper();
 
  private:
+  static Call* BeginCall();
+  static void EndCall(Call* call);
   static void Lock();
   static void Unlock();
 

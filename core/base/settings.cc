@@ -151,6 +151,8 @@ std::vector<Declaration> Declarations() {
        "Memory for messages with no receive yet; past it, senders keep their data."},
       {"INGOT_SLEEP_AFTER_US", Number(&S::sleep_after_us, {.least = 0, .most = 3'600'000'000}),
        "10000", "Microseconds for which an idle wait spins and yields before it sleeps."},
+      {"INGOT_PROGRESS", Flag(&S::progress), "1",
+       "Advance operations on a thread while the program is away from MPI."},
       {"INGOT_CONNECT_TIMEOUT", Number(&S::connect_timeout_s, {.least = 1, .most = 86400}), "30",
        "Seconds allowed for reaching another rank."},
       {"INGOT_PEER_TIMEOUT", Number(&S::peer_timeout_s, {.least = 2, .most = 86400}), "30",

@@ -45,6 +45,7 @@ struct Settings {
   int64_t grace_ms{};
   bool deadlock{};
   bool mismatch{};
+  bool progress{};
   bool backtrace{};
   int64_t wait_report_s{};
   int64_t shm_ring_size{};

@@ -121,7 +121,12 @@ void Schedule::Resume() {
     if (done_) return;
     unfinished = 1;  // Keeps the worker from resuming this while it is still posting.
     while (next_ < steps_.size()) {
-      const Step& step = steps_[next_++];
+      const Step& step = steps_[next_];
+      // The program's function must run on a thread of its own, while it is inside MPI.
+      if (step.action == Step::kReduce && reduction_.user != nullptr &&
+          comm_->worker.in_background())
+        return comm_->worker.DeferToProgram(*this);
+      ++next_;
       if (step.action == Step::kFence) break;
       Perform(step);
     }

@@ -49,7 +49,7 @@ bool DeadlockWatch::IsBlocked(Phase phase) const {
   const auto sleepers = worker_.waiter().sleepers();
   // Any other thread might yet send, unless MPI is over for it.
   const bool no_other_thread = !LibraryLock::enabled() || (phase.leaving && !phase.sessions_open) ||
-                               platform::CountThreads() == sleepers.size();
+                               platform::CountThreads() == sleepers.size() + phase.own_threads;
   // A sleeper's own poll may have run a user's function, and be in it still.
   return no_other_thread && !LibraryLock::AnyReleased() && (outside_work == 0 || phase.leaving) &&
          worker_.IsQuiet() &&

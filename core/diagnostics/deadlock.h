@@ -15,6 +15,7 @@ class DeadlockWatch {
   struct Phase {
     bool leaving;  // In the last barrier of MPI_Finalize, or of an exit.
     bool sessions_open;
+    size_t own_threads;  // Those of the library's, which act only on what has been started.
   };
 
   explicit DeadlockWatch(const Worker& worker) : worker_(worker) {}

@@ -75,11 +75,11 @@ template <class T>
   } else if (kind == Kind::kData) {
     rendezvous_.OnData(peer, record);
   } else if (kind == Kind::kRts) {
-    Expect(record.size() == sizeof(RtsRecord), peer);
-    rendezvous_.OnRts(peer, Load<RtsRecord>(record.data()));
+    rendezvous_.OnRts(peer, record);
   } else {
-    Expect(record.size() == sizeof(ControlRecord), peer);
-    const auto control = Load<ControlRecord>(record.data());
+    ControlRecord control{kind};
+    Expect(record.size() == control.size(), peer);
+    std::memcpy(static_cast<void*>(&control), record.data(), record.size());
     kind == Kind::kCredit || kind == Kind::kHolding || kind == Kind::kPull
         ? flow_control_.OnControl(peer, control)
         : rendezvous_.OnControl(peer, control);
@@ -103,7 +103,7 @@ bool Worker::OnEager(Peer& peer, Bytes record) {
     receive->moved = 0;
     Fill(peer, receive, payload);
   } else {
-    Message::Owner message = Message::New(envelope, &peer, total, false);
+    Message::Owner message = Message::New(envelope, &peer, total, total, false);
     peer.storing = message.get();
     Store(std::move(message));
     OnFragment(peer, payload);
@@ -162,7 +162,7 @@ void Worker::Receive(Request* receive, Message::Owner message) noexcept {
   Peer& peer = *message->peer;
   receive->Reset();
   if (message->is_rts) {
-    rendezvous_.Accept(peer, receive, message->rts());
+    rendezvous_.Accept(peer, receive, message->rts(), message->body() + sizeof(RtsRecord));
   } else {
     if (peer.storing == message.get()) peer.storing = nullptr;
     receive->envelope = message->envelope;
@@ -171,12 +171,6 @@ void Worker::Receive(Request* receive, Message::Owner message) noexcept {
     Fill(peer, receive, Bytes(message->body(), message->arrived));
   }
   flow_control_.OnFreed(*message);
-}
-
-Message* Worker::Probe(const Envelope& selector, int from) {
-  Message* message = unexpected_.Find(selector);
-  if (message == nullptr && flow_control_.peers_hold_sends()) flow_control_.PullFor(selector, from);
-  return message;
 }
 
 Message* Worker::AwaitMessage(const Envelope& selector, int from) {

@@ -54,7 +54,7 @@ TEST_F(MatcherTest, ReceiveFindsTheOldestMessageThatItSelects) {
   int matched = 0;
   for (int step = 0; step < 100000; ++step) {
     if (ShouldAdd(step)) {
-      Message::Owner message = Message::New(RandomEnvelope(false), nullptr, 0, false);
+      Message::Owner message = Message::New(RandomEnvelope(false), nullptr, 0, 0, false);
       model.push_back(message.get());
       unexpected.Add(std::move(message));
       continue;

@@ -37,7 +37,8 @@ class Worker::Outbox {
     return published_ = true;
   }
   bool Put(const ControlRecord& control) {
-    return Put(sizeof control, [&](std::byte* record) { ingot::Store(record, control); });
+    return Put(control.size(),
+               [&](std::byte* record) { std::memcpy(record, &control, control.size()); });
   }
 
   // Sends `header` and as much of the buffer's [*offset, end) as fits in a record.
@@ -102,15 +103,22 @@ class Worker::Outbox {
     }
   }
 
-  bool NeedsRts(const Request& send) const {
+  bool MayBeEager(const Request& send) const {
     const auto bytes = static_cast<int64_t>(send.total);
-    return send.synchronous || send.buffer.on_device() || send.failed() ||
-           bytes > peer_.eager_limit || bytes + kMessageOverhead > peer_.credits;
+    return !send.buffer.on_device() && !send.failed() && bytes <= peer_.eager_limit &&
+           bytes + kMessageOverhead <= peer_.credits;
   }
+  bool NeedsRts(const Request& send) const { return send.synchronous || !MayBeEager(send); }
 
   bool SendRts(Request& send) {
-    return Put(sizeof(RtsRecord), [&](std::byte* record) {
-      ingot::Store(record, worker_.rendezvous_.Begin(peer_, &send));
+    const auto bytes = static_cast<int64_t>(send.total);
+    const bool carries = MayBeEager(send) && kRtsBeforeData + bytes <= peer_.max_record;
+    return Put(carries ? kRtsBeforeData + bytes : sizeof(RtsRecord), [&](std::byte* record) {
+      const RtsRecord rts = worker_.rendezvous_.Begin(peer_, &send, carries);
+      if (!carries) return ingot::Store(record, rts);
+      std::memcpy(record, &rts, kRtsBeforeData);
+      Pack(send.buffer, 0, bytes, record + kRtsBeforeData);
+      peer_.credits -= bytes + kMessageOverhead;
     });
   }
 

@@ -30,7 +30,7 @@ bool Worker::Progress() noexcept {
       Clock::now() - last_housekeeping_ > kHousekeepWhenBusy) [[unlikely]] {
     happened |= Housekeep();
   }
-  if (LibraryLock::enabled() && happened) [[unlikely]] {
+  if (LibraryLock::enabled() && happened && !in_background_) [[unlikely]] {
     LibraryLock::WakeSleeper();
     // The worker is between steps here, so another thread may take it over.
     if (LibraryLock::Contended()) LibraryLock::Yield();
@@ -107,12 +107,28 @@ bool Worker::HousekeepIfDue(Clock::time_point now) {
 
 void Worker::Poll() {
   if (Progress()) return;
-  // A program may test only now and then, so the count of polls is no guide here.
-  if (HousekeepIfDue(Clock::now())) {
+  // A program may test only now and then, so the count of polls is not enough of a guide here.
+  const int64_t coarse_time = CoarseTime();
+  const bool looks =
+      std::exchange(last_coarse_time_, coarse_time) != coarse_time || polls_ % 32 == 0;
+  if (looks && HousekeepIfDue(Clock::now())) {
     Progress();
   } else if (job_.oversubscribed || LibraryLock::Contended()) {
     LibraryLock::Yield();
   }
+}
+
+bool Worker::HasWork() const {
+  return !posted_.empty() || !listening_.empty() || !rendezvous_.sides().empty() ||
+         !backlog_.empty() || !ready_.empty() || !polling_.empty() || !direct_moves_.empty();
+}
+
+bool Worker::WorkInBackground(int bell, absl::FunctionRef<bool()> recalled) {
+  in_background_ = true;
+  const bool worked = waiter_.ServeInBackground(bell, recalled);
+  in_background_ = false;
+  for (Task* task : std::exchange(deferred_, {})) NotifyOwner(*task);
+  return worked;
 }
 
 }  // namespace ingot

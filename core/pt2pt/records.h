@@ -3,12 +3,13 @@
 //   Eager:         Eager, then Fragments until the message is whole.
 //   Rendezvous:    Rts. Once it is matched, the receiver reads part or all of the data and answers
 //                  Fin, and asks for the rest with Cts. The sender answers that with a write and
-//                  PutFin, or with Data records.
+//                  PutFin, or with Data records. A small synchronous message travels with its Rts.
 //   On a device:   Rts. Unless it can read the data, the receiver answers Pipeline.
 //   Flow control:  Credit, Holding and Pull: see flow_control.h.
 //   Failover:      On the new transport, Replayed wraps each record that the old one may have lost.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "core/pt2pt/context_id.h"
@@ -79,6 +80,7 @@ struct RtsRecord {
   uint8_t registered : 1;  // `region` is the send buffer.
   uint8_t pipelines : 1;   // The sender has an accelerator linked, and so understands Pipeline.
   uint8_t on_device : 1;   // Its data is on a device, or it has only a failure to tell.
+  uint8_t carries : 1;     // The data follows, in place of `region`, and only Fin is awaited.
   uint8_t unused;
   uint16_t error;  // If not MPI_SUCCESS, the receive fails with this class, and gets no data.
   Envelope envelope;
@@ -86,6 +88,8 @@ struct RtsRecord {
   uint64_t send_id;
   Region region;
 };
+
+inline constexpr size_t kRtsBeforeData = offsetof(RtsRecord, region);
 
 struct DataRecord {
   Kind kind;
@@ -111,6 +115,11 @@ struct ControlRecord {
     kRead = 4,        // In Fin: the receiver has read these bytes.
     kTicket = 8,      // In Pipeline: a ticket for the receive buffer follows.
   };
+
+  // Only Cts has a region, and without one a record fits in a cache line.
+  size_t size() const {
+    return kind == Kind::kCts ? sizeof *this : offsetof(ControlRecord, held) + sizeof held;
+  }
 
   Kind kind;
   uint32_t flags;

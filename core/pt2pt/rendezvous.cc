@@ -18,13 +18,13 @@ Failure FailureOfSender(const Peer& peer, int error) {
 
 }  // namespace
 
-RtsRecord Rendezvous::Begin(Peer& peer, Request* send) {
+RtsRecord Rendezvous::Begin(Peer& peer, Request* send, bool carries) {
   send->stage = Request::Stage::kAwaitingReceiver;
   send->number = worker_.NewId();
   ++peer.open_rts;
   Side& side = sides_[send->number] = {.request = send, .sending = true, .remaining = send->total};
   const bool contiguous =
-      send->total >= kSmallestBulk && send->buffer.contiguous() && !send->failed();
+      send->total >= kSmallestBulk && send->buffer.contiguous() && !send->failed() && !carries;
   worker_.router_.With(peer.route, [&](auto& transport) {
     if (contiguous && transport.kBulk.reads)
       side.memory = transport.RegisterMemory(peer.link, send->buffer.data(), send->total);
@@ -40,6 +40,7 @@ RtsRecord Rendezvous::Begin(Peer& peer, Request* send) {
           .registered = side.memory.handle != nullptr,
           .pipelines = Accelerator::kLinked,
           .on_device = send->buffer.on_device() || send->failed(),
+          .carries = carries,
           .error = static_cast<uint16_t>(error < MPI_ERR_LASTCODE ? error : MPI_ERR_OTHER),
           .envelope = send->envelope,
           .total = send->total,
@@ -47,35 +48,45 @@ RtsRecord Rendezvous::Begin(Peer& peer, Request* send) {
           .region = side.memory.region};
 }
 
-void Rendezvous::OnRts(Peer& peer, const RtsRecord& rts) {
-  if (Request* receive = worker_.TakeReceive(rts.envelope)) return Accept(peer, receive, rts);
-  Message::Owner message = Message::New(rts.envelope, &peer, rts.total, true);
+void Rendezvous::OnRts(Peer& peer, Bytes record) {
+  worker_.Expect(record.size() >= kRtsBeforeData, peer);
+  RtsRecord rts{};
+  std::memcpy(static_cast<void*>(&rts), record.data(), std::min(record.size(), sizeof rts));
+  const Bytes data = rts.carries != 0 ? record.subspan(kRtsBeforeData) : Bytes();
+  worker_.Expect(rts.carries != 0 ? data.size() == rts.total : record.size() == sizeof rts, peer);
+  if (rts.carries != 0) worker_.flow_control_.OnEager(peer, data.size());
+  if (Request* receive = worker_.TakeReceive(rts.envelope))
+    return Accept(peer, receive, rts, data.data());
+  Message::Owner message =
+      Message::New(rts.envelope, &peer, rts.total, sizeof rts + data.size(), true);
   message->rts() = rts;
+  CopyBytes(message->body() + sizeof rts, data.data(), data.size());
   worker_.Expect(unmatched_.try_emplace({&peer, rts.send_id}, message.get()).second, peer);
   worker_.Store(std::move(message));
 }
 
-void Rendezvous::Accept(Peer& peer, Request* receive, const RtsRecord& rts) {
+void Rendezvous::Accept(Peer& peer, Request* receive, const RtsRecord& rts, const std::byte* data) {
   receive->stage = Request::Stage::kMoving;
   receive->envelope = rts.envelope;
   receive->total = rts.total;
   receive->peer = &peer;
   // The pipeline tells a failure with its cause.
-  const bool on_device = Accelerator::kLinked && rts.pipelines != 0 && receive->received() != 0 &&
+  const bool on_device = Accelerator::kLinked && rts.pipelines != 0 && rts.carries == 0 &&
+                         receive->received() != 0 &&
                          (rts.on_device != 0 || receive->buffer.on_device());
   if (rts.error != MPI_SUCCESS && !on_device) receive->failure = FailureOfSender(peer, rts.error);
   const uint64_t bytes = receive->failed() ? 0 : receive->received();
+  const uint64_t moving = rts.carries != 0 ? 0 : bytes;
+  if (rts.carries != 0) receive->Deposit(data, 0, bytes);
+  if (moving != rts.total || moving == 0)
+    peer.controls.push_back(
+        {.kind = Kind::kFin, .send_id = rts.send_id, .bytes = rts.total - moving});
+  if (moving == 0) peer.leaving.Append(receive);
+  if (!peer.controls.empty()) worker_.Flush(peer);
+  if (moving == 0) return;
   const uint64_t id = worker_.NewId();
   sides_[id] = {.request = receive, .sending = false, .remaining = bytes, .remote_id = rts.send_id};
   if (peer.loss != Failure::kNone) return;  // FailDoomed will find it.
-  if (bytes != rts.total || bytes == 0)
-    worker_.SendControl(peer,
-                        {.kind = Kind::kFin, .send_id = rts.send_id, .bytes = rts.total - bytes});
-  if (bytes == 0) {
-    Account(id, 0);
-    worker_.Flush(peer);
-    return;
-  }
   worker_.Connect(peer);
   if constexpr (Accelerator::kLinked) {
     if (on_device) return AcceptOnDevice(peer, id, rts);

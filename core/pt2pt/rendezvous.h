@@ -38,11 +38,12 @@ class Rendezvous {
 
   explicit Rendezvous(Worker& worker) : worker_(worker) {}
 
-  RtsRecord Begin(Peer& peer, Request* send);
-  void OnRts(Peer& peer, const RtsRecord& rts);
+  RtsRecord Begin(Peer& peer, Request* send, bool carries);
+  void OnRts(Peer& peer, Bytes record);
   // For an RTS that leaves the unexpected messages.
   void Forget(Message& message) { unmatched_.erase({message.peer, message.rts().send_id}); }
-  void Accept(Peer& peer, Request* receive, const RtsRecord& rts);
+  // `data` matters only if the RTS carries that.
+  void Accept(Peer& peer, Request* receive, const RtsRecord& rts, const std::byte* data);
   void OnControl(Peer& peer, const ControlRecord& record);
   void OnData(Peer& peer, Bytes record);
   void OnTransferFinished(uint64_t id, bool moved);

@@ -89,7 +89,7 @@ struct Request {
 inline ListLinks<Request>& LinksOf(Request& request) { return request.links; }
 using RequestList = List<Request, LinksOf>;
 
-// It is followed in memory by its payload, or by its RtsRecord.
+// It is followed in memory by its payload, or by its RtsRecord and any data that came with that.
 struct Message {
   // One for each way that a receive can select it: exactly, or with either wildcard, or both.
   static constexpr int kPatterns = 4;
@@ -99,20 +99,20 @@ struct Message {
   };
   using Owner = std::unique_ptr<Message, Free>;
 
-  static Owner New(const Envelope& envelope, Peer* peer, uint64_t total, bool is_rts) {
-    const size_t bytes = sizeof(Message) + (is_rts ? sizeof(RtsRecord) : total);
-    return Owner(new (operator new(bytes)) Message{envelope, peer, total, 0, is_rts});
+  static Owner New(const Envelope& envelope, Peer* peer, uint64_t total, size_t body_bytes,
+                   bool is_rts) {
+    return Owner(new (operator new(sizeof(Message) + body_bytes))
+                     Message{envelope, peer, total, 0, static_cast<uint32_t>(body_bytes), is_rts});
   }
   std::byte* body() { return reinterpret_cast<std::byte*>(this + 1); }
   RtsRecord& rts() { return *reinterpret_cast<RtsRecord*>(this + 1); }
-  int64_t cost() const {
-    return kMessageOverhead + static_cast<int64_t>(is_rts ? sizeof(RtsRecord) : total);
-  }
+  int64_t cost() const { return kMessageOverhead + body_bytes; }
 
   Envelope envelope;
   Peer* peer;
   uint64_t total;
   uint32_t arrived;
+  uint32_t body_bytes;
   bool is_rts;
   bool indexed;
   ListLinks<Message> links[kPatterns];

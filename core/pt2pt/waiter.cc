@@ -24,11 +24,12 @@ constexpr std::chrono::milliseconds kLongestSleep(500);
 
 bool Waiter::Pause(Idleness& idleness) {
   const Job& job = worker_.job();
-  // Threads that wait are likely to share a processor with those that have work, so they spin only
-  // for about as long as a prompt reply takes.
+  // Several threads that wait are likely to share a processor with those that have work, so they
+  // spin only for about as long as a prompt reply takes.
   const bool spinning =
       !job.oversubscribed &&
-      (!LibraryLock::enabled() || (idleness.polls < kThreadedSpins && !LibraryLock::Contended()));
+      (!LibraryLock::enabled() || ((idleness.polls < kThreadedSpins || !LibraryLock::IsShared()) &&
+                                   !LibraryLock::Contended()));
   if (++idleness.polls % kPollsPerClockReading != 0 && spinning) {
     platform::Pause();
     return true;
@@ -65,15 +66,36 @@ void Waiter::SleepUntil(absl::FunctionRef<bool()> done) {
   }
 }
 
-void Waiter::Sleep(absl::FunctionRef<bool()> done) {
+bool Waiter::ServeInBackground(int bell, absl::FunctionRef<bool()> recalled) {
+  const uint32_t sent = worker_.records_sent();
+  const uint32_t received = worker_.records_received();
+  // It shares a processor with the program, so it spins only for as long as a prompt reply takes.
+  for (uint32_t idle = 0; !recalled() && worker_.HasWork();) {
+    const uint32_t before = worker_.records_received();
+    // A task that polls counts as progress each time, whether or not it gets anywhere.
+    const bool progressed =
+        worker_.Progress() && (worker_.polling_.empty() || worker_.records_received() != before);
+    idle = progressed ? 0 : idle + 1;
+    if (idle < kPollsPerClockReading) continue;
+    pollfd ringing{.fd = bell, .events = POLLIN};
+    if (!worker_.polling_.empty()) poll(&ringing, 1, 1);
+    Sleep(recalled, bell);
+  }
+  return worker_.records_sent() != sent || worker_.records_received() != received;
+}
+
+void Waiter::Sleep(absl::FunctionRef<bool()> done, int bell) {
   if (LibraryLock::SomeoneSleeps()) return LibraryLock::SleepBehindSleeper();
   Router& router = worker_.router_;
   Wakeups wakeups{.timeout = kLongestSleep};
   wakeups.descriptors.push_back({.fd = worker_.supervisor_.descriptor(), .events = POLLIN});
+  wakeups.descriptors.push_back({.fd = bell, .events = POLLIN});
   router.Each([&](auto& transport, Route) { transport.Arm(wakeups); });
   const bool sleeps =
       !worker_.Housekeep() && !worker_.Progress() && !worker_.flow_control_.PullWanted() && !done();
-  if (sleeps) LibraryLock::Sleep(wakeups.descriptors, static_cast<int>(wakeups.timeout.count()));
+  const auto timeout_ms = static_cast<int>(wakeups.timeout.count());
+  if (sleeps && bell >= 0) poll(wakeups.descriptors.data(), wakeups.descriptors.size(), timeout_ms);
+  if (sleeps && bell < 0) LibraryLock::Sleep(wakeups.descriptors, timeout_ms);
   // Progress may have let another thread in, which has armed and gone to sleep since.
   if (!LibraryLock::SomeoneSleeps())
     router.Each([&](auto& transport, Route) { transport.Disarm(); });

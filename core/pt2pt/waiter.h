@@ -35,12 +35,16 @@ class Waiter {
   // Returns once `done` holds or something has happened.
   void SleepUntil(absl::FunctionRef<bool()> done);
 
+  // See Worker::WorkInBackground.
+  bool ServeInBackground(int bell, absl::FunctionRef<bool()> recalled);
+
   std::span<Sleeper* const> sleepers() const { return sleepers_; }
   // Changes whenever a thread falls asleep or wakes.
   uint64_t transitions() const { return transitions_; }
 
  private:
-  void Sleep(absl::FunctionRef<bool()> done);
+  // With a `bell` it is the progress thread, which holds no library lock.
+  void Sleep(absl::FunctionRef<bool()> done, int bell = -1);
 
   Worker& worker_;
   std::vector<Sleeper*> sleepers_;

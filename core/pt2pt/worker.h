@@ -69,7 +69,12 @@ class Worker {
   inline int64_t TryReceive(int rank, Envelope& selector, std::byte* data, uint64_t capacity);
 
   // The message that such a receive would get now, if any. `from` is as in a Request.
-  Message* Probe(const Envelope& selector, int from);
+  Message* Probe(const Envelope& selector, int from) {
+    Message* message = unexpected_.Find(selector);
+    if (message == nullptr && flow_control_.peers_hold_sends())
+      flow_control_.PullFor(selector, from);
+    return message;
+  }
   // Waits for one. It throws if `from` is lost.
   Message* AwaitMessage(const Envelope& selector, int from);
   // Hides a message from other receives.
@@ -121,6 +126,14 @@ class Worker {
       if (!Progress()) waiter_.SleepUntil(done);
     }
   }
+
+  // For the progress thread, while no other is inside MPI. It returns once nothing is pending, or
+  // `recalled` holds, for which `bell` is readable, and says whether anything happened.
+  bool HasWork() const;
+  bool WorkInBackground(int bell, absl::FunctionRef<bool()> recalled);
+  bool in_background() const { return in_background_; }
+  // Holds one count of the task's `unfinished` until the program is inside MPI again.
+  void DeferToProgram(Task& task) { deferred_.push_back(&task); }
 
   void Spawn(Activity activity) { ready_.push_back(activity.task); }
   // `co_await` it to look again at something that no transport will announce.
@@ -252,6 +265,9 @@ class Worker {
   RequestList probes_;
   absl::flat_hash_map<uint64_t, Request*> direct_moves_;
   std::vector<Peer*> lost_;
+  bool in_background_ = false;
+  std::vector<Task*> deferred_;
+  int64_t last_coarse_time_ = 0;
   uint64_t ids_ = 0;
   uint32_t contexts_ = 0;
   Clock::time_point last_housekeeping_;

@@ -44,8 +44,11 @@ Runtime::Runtime()
     manager_->Finalize();
     std::exit(0);
   }
+  // Registering for a fence, here or in a transport, is quick only while there is one thread.
+  const bool has_progress = job.settings.progress && job.size > 1 && ProgressThread::Prepare();
   const auto address = OpenComponents(*router_);
   Check(address.status());
+  if (has_progress) progress_thread_.Start();
   Check(manager_->Publish(address->Serialize()));
   if (manager_->joined()) router_->StartAccepting();
   DefinePredefinedTypes();
@@ -180,7 +183,9 @@ void Runtime::Housekeep(bool readable) {
 
 void Runtime::OnLongWait(Sleeper& sleeper) {
   CheckCollectives(kCheckedWhenIdle);
-  const DeadlockWatch::Phase phase{.leaving = leaving_, .sessions_open = sessions_ != 0};
+  const DeadlockWatch::Phase phase{.leaving = leaving_,
+                                   .sessions_open = sessions_ != 0,
+                                   .own_threads = progress_thread_.running() ? 1U : 0U};
   deadlock_watch_.ReportLongWait(sleeper, phase);
   if (!manager_->supervises()) return;
   if (const auto blocked = deadlock_watch_.Examine(sleeper, phase, failures_.wave()))

@@ -10,6 +10,7 @@
 #include "core/diagnostics/deadlock.h"
 #include "core/pt2pt/worker.h"
 #include "core/runtime/failure_detector.h"
+#include "core/runtime/progress_thread.h"
 
 namespace ingot {
 
@@ -63,6 +64,7 @@ class Runtime final : private Supervisor {
   int sessions_ = 0;
   bool leaving_ = false;  // Peers may be closing their connections, which is then no failure.
   std::vector<std::string> warned_of_;
+  ProgressThread progress_thread_{worker_};  // It stops before anything else goes.
 };
 
 }  // namespace ingot

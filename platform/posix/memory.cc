@@ -32,6 +32,8 @@ void NoteLauncher(int) {}
 void AllowCopiesBySiblings() {}
 bool EnableRemoteFence() { return false; }
 void RemoteFence() {}
+bool EnableThreadFence() { return false; }
+void FenceAllThreads() {}
 
 // An upper bound; CommitMemory finds out the rest.
 uint64_t AvailableMemory() {

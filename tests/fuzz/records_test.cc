@@ -25,6 +25,10 @@ std::string RecordOf(const Header& header, size_t payload = 0) {
          std::string(payload, 'x');
 }
 
+std::string RecordOf(const ControlRecord& record) {
+  return {reinterpret_cast<const char*>(&record), record.size()};
+}
+
 // The worker's first rendezvous, number 1, is its own send.
 std::vector<std::string> Conversation() {
   return {RecordOf(EagerRecord{Kind::kEager, 100, {0, 0, 1}}, 30),

@@ -10,7 +10,7 @@ MESSAGES = 2000
 MOST_INSTRUCTIONS = {"send": 120, "receive": 210}
 
 
-@pytest.fixture(scope="module", params=[[], ["busy"]], ids=["plain", "with a file, a window and a status"])
+@pytest.fixture(scope="module", params=[[], ["busy"]], ids=["plain", "busy"])
 def profiles(ingot, tmp_path_factory, request):
     need_programs("valgrind")
     need(len(os.sched_getaffinity(0)) >= 2, "ranks that share a processor take another path")
@@ -33,7 +33,7 @@ def test_it_is_short_and_makes_no_allocation_or_system_call(profiles, call):
     totals = [*map(int, line.split()), 0]  # Instructions, and system calls if there were any.
     print(call, totals[0] / MESSAGES)
     assert 20 < totals[0] / MESSAGES <= MOST_INSTRUCTIONS[call]
-    # Once in many thousand messages, the engine looks for new connections.
+    # Once in many thousand messages, the worker looks for new connections.
     assert totals[1] < MESSAGES / 100
     functions = succeed("callgrind_annotate", "--threshold=100", profiles[call]).stdout
     ran = "".join(re.findall(r"^ *[1-9].*\n", functions, re.M))

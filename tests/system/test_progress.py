@@ -4,6 +4,7 @@ import pytest
 from jobs import Job, assert_quiet, each, on_both
 from support import need, succeed
 
+NO_THREAD = {"INGOT_PROGRESS": "0"}
 SPINS = ["fetch,test", "get,wait", "test", "testall", "status", "probe", "nobody", "arrived"]
 
 
@@ -18,7 +19,7 @@ def test_shared_memory_is_handed_over_or_the_cause_is_named(done):
     assert_quiet(done)
 
 
-@each(*(Job(2, f"SpinningMakesProgress {calls}") for calls in SPINS), at_once=2)
+@each(*(Job(2, f"SpinningMakesProgress {calls}", NO_THREAD) for calls in SPINS), at_once=2)
 def test_a_rank_that_spins_serves_the_others(done):
     assert_quiet(done)
 
@@ -48,6 +49,20 @@ def direct_copy(ingot):
 
 
 @pytest.mark.usefixtures("direct_copy")
-@each(Job(2, "ReceiveFromAbsentSender"), Job(2, "ReceiveFromAbsentSender posted"))
+@each(*(Job(2, f"ReceiveFromAbsentSender {when}", NO_THREAD) for when in ["", "posted"]))
 def test_a_large_message_on_a_node_needs_only_its_receiver(done):
+    assert_quiet(done)
+
+
+AWAY = ["Exchange", "ThreadedExchange", "Burst", "Allreduce", "PassiveTarget", "Fork"]
+
+
+@each(
+    *on_both(*(Job(2, f"{what}WhileAway") for what in AWAY)),
+    *on_both(Job(2, "UserOperationAwaitsTheProgram")),
+    Job(2, "CountThreads"),
+    Job(2, "CountThreads alone", NO_THREAD),
+    at_once=4,
+)
+def test_a_thread_advances_what_a_rank_has_started(done):
     assert_quiet(done)

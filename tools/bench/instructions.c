@@ -4,7 +4,7 @@
  *
  * Rank 0 sends 8-byte messages, and rank 1 receives them once they have arrived. They take turns by
  * way of FILE, as a wait in MPI would handle the messages outside the count. With "busy", a file
- * and a window are open, and the receive has wildcards and asks for a status. */
+ * and a window are open, and the receive asks for a status. */
 #include <fcntl.h>
 #include <mpi.h>
 #include <sched.h>
@@ -16,11 +16,10 @@
 enum { BATCH = 10, WARM_ROUNDS = 1000, COUNTED_ROUNDS = 200 };
 
 static double value;
-static int source = 0, tag = 0;
 static MPI_Status* status = MPI_STATUS_IGNORE;
 
 static void Send(void) { MPI_Send(&value, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD); }
-static void Receive(void) { MPI_Recv(&value, 1, MPI_DOUBLE, source, tag, MPI_COMM_WORLD, status); }
+static void Receive(void) { MPI_Recv(&value, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, status); }
 
 __attribute__((noinline)) void CountedSends(void) {
   for (int i = 0; i < BATCH; ++i) Send();
@@ -42,7 +41,7 @@ int main(int argc, char** argv) {
   if (argc > 2) {
     MPI_File_open(MPI_COMM_WORLD, argv[1], MPI_MODE_RDONLY, MPI_INFO_NULL, &opened);
     MPI_Win_create(&value, sizeof value, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
-    source = MPI_ANY_SOURCE, tag = MPI_ANY_TAG, status = &asked;
+    status = &asked;
   }
   for (int i = 0; i < WARM_ROUNDS * BATCH; ++i) rank == 0 ? Send() : Receive();
   for (int round = 0; round < COUNTED_ROUNDS; ++round) {

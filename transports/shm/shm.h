@@ -48,7 +48,8 @@ class ShmTransport : public WithoutRails {
   static constexpr bool kStages = false;
   static constexpr absl::string_view kName = "shm";
   static constexpr BulkAbilities kBulk = {.reads = true, .writes = true};
-  static constexpr size_t kEagerLimit = 12288;
+  // Up to here two copies through the ring, which overlap, beat one that has to pin pages.
+  static constexpr size_t kEagerLimit = 32768;
 
   Component Open(TransportHost& host);
   std::string Address() const;

@@ -62,6 +62,17 @@ void StartSendrecv(const Outbound& out, const Inbound& in, bool replace, MPI_Req
   *request = UserRequest::Create(&in.comm, std::make_unique<SendrecvRequest>(out, in, replace));
 }
 
+// True if the message has come within a moment, and has been received.
+bool TryReceiveNow(const Inbound& in, MPI_Status* status) {
+  if (in.envelope.source == MPI_PROC_NULL || LibraryLock::Contended()) return false;
+  Envelope matched = in.envelope.ByField();
+  const int64_t bytes =
+      in.comm.worker.TryReceive(SenderOf(in.comm, matched.source), matched, in.buffer.address,
+                                Request::CapacityOf(in.buffer));
+  if (bytes >= 0) SetStatus(status, matched.source, matched.tag, bytes);
+  return bytes >= 0;
+}
+
 }  // namespace
 
 void ReviewQuickPath() {
@@ -98,6 +109,7 @@ void Issend(const void* buf, Count count, MPI_Datatype datatype, int dest, int t
 void Recv(void* buf, Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
           MPI_Status* status) {
   const Inbound in(buf, count, datatype, source, tag, comm);
+  if (TryReceiveNow(in, status)) return;
   Request receive;
   in.Start(receive);
   in.comm.worker.Wait(receive);

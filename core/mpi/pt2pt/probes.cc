@@ -20,17 +20,21 @@ bool ProbeMessage(int source, int tag, MPI_Comm handle, bool wait, MPI_Message* 
                   MPI_Status* status) {
   Communicator& comm = CommOf(handle);
   const Envelope selector = Selector(comm, source, tag);
-  comm.worker.PollNowAndThen();
   if (source == MPI_PROC_NULL) {
+    comm.worker.PollNowAndThen();
     if (claim != nullptr) *claim = MPI_MESSAGE_NO_PROC;
     SetNoProcessStatus(status);
     return true;
   }
   const int from = SenderOf(comm, source);
-  if (!wait && comm.worker.Probe(selector, from) == nullptr) comm.worker.Poll();
+  if (!wait && comm.worker.Probe(selector, from) == nullptr) {
+    comm.worker.Poll();
+  } else {
+    comm.worker.PollNowAndThen();
+  }
   Message* message = comm.worker.Probe(selector, from);
   if (message == nullptr) {
-    ThrowIf(comm.worker.LossFor(from));
+    if (comm.worker.has_losses()) ThrowIf(comm.worker.LossFor(from));
     if (!wait) return false;
     message = comm.worker.AwaitMessage(selector, from);
   }

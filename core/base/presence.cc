@@ -1,0 +1,121 @@
+#include "core/base/presence.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "platform/handles.h"
+#include "platform/memory.h"
+
+namespace ingot {
+namespace {
+
+struct Threads {
+  std::mutex mutex;  // Guards `all`, and is held for as long as the progress thread works.
+  std::vector<ThreadPresence*> all{&quick_presence};
+  pthread_key_t key{};  // Tells of a thread's end.
+  std::atomic<bool> stirred = false;
+  std::atomic<bool> rings = false;
+  platform::FdPair bell;
+};
+
+std::atomic<Threads*> made_threads = nullptr;
+
+Threads& TheThreads();
+
+// It returns once the progress thread has stopped.
+std::unique_lock<std::mutex> Interrupt() {
+  Threads& threads = TheThreads();
+  // These two pair with RingOnEntry and the look at `stirred` that follows it.
+  threads.stirred = true;
+  if (threads.rings.exchange(false)) Presence::Ring();
+  return std::unique_lock(threads.mutex);
+}
+
+// Never destroyed: another thread may be inside MPI when the process exits.
+Threads& TheThreads() {
+  static Threads* const threads = [] {
+    auto* made = new Threads;
+    pthread_key_create(&made->key, [](void* presence) {
+      const auto lock = Interrupt();
+      std::erase(TheThreads().all, presence);
+      own_presence.watched = true;
+    });
+    // A child has no progress thread, and so nobody to finish its work or free its lock.
+    const auto unlock = [] { TheThreads().mutex.unlock(); };
+    pthread_atfork([] { Interrupt().release(); }, unlock, unlock);
+    return made_threads = made;
+  }();
+  return *threads;
+}
+
+[[gnu::destructor]] void ForgetThreadsOnUnload() {
+  if (const Threads* threads = made_threads) pthread_key_delete(threads->key);
+}
+
+bool AnyInside() {
+  return std::ranges::any_of(TheThreads().all, [](const ThreadPresence* each) {
+    return each->inside.load(std::memory_order_acquire);
+  });
+}
+
+}  // namespace
+
+void Presence::EnterSlowly() {
+  const auto lock = Interrupt();
+  Threads& threads = TheThreads();
+  if (std::ranges::count(threads.all, &own_presence) == 0) {
+    threads.all.push_back(&own_presence);
+    pthread_setspecific(threads.key, &own_presence);
+  }
+  own_presence.watched.store(false, std::memory_order_relaxed);
+  quick_presence.watched.store(false, std::memory_order_relaxed);
+}
+
+bool Presence::Prepare() {
+  platform::FdPair& bell = TheThreads().bell;
+  if (bell.first) return true;
+  auto pipe = platform::MakePipe();
+  if (!pipe.ok()) return false;
+  bell = *std::move(pipe);
+  platform::SetNonBlocking(bell.first.get());
+  return true;
+}
+
+bool Presence::Watch() {
+  Threads& threads = TheThreads();
+  const std::lock_guard lock(threads.mutex);
+  threads.stirred = false;
+  for (ThreadPresence* each : threads.all) each->watched.store(true, std::memory_order_relaxed);
+  return !AnyInside();
+}
+
+bool Presence::stirred() { return TheThreads().stirred; }
+
+std::unique_lock<std::mutex> Presence::TakeOver() {
+  std::unique_lock lock(TheThreads().mutex);
+  const auto all_away = [] {
+    return !AnyInside() && std::ranges::all_of(TheThreads().all, [](const ThreadPresence* each) {
+      return each->watched.load(std::memory_order_relaxed);
+    });
+  };
+  if (stirred() || !all_away()) return {};
+  platform::FenceAllThreads();
+  if (!all_away()) return {};
+  return lock;
+}
+
+void Presence::RingOnEntry() { TheThreads().rings = true; }
+
+void Presence::Ring() { platform::WriteAll(TheThreads().bell.second.get(), "!").IgnoreError(); }
+
+void Presence::Hush() {
+  TheThreads().rings = false;
+  for (char bytes[16]; read(descriptor(), bytes, sizeof bytes) > 0;) continue;
+}
+
+int Presence::descriptor() { return TheThreads().bell.first.get(); }
+
+}  // namespace ingot
