@@ -38,7 +38,7 @@ class Served {
 TEST(PmiServer, GreetsEachJobWithItsOwnSecret) {
   Served job(2);
   const std::string secret = job.Secret(0);
-  EXPECT_THAT(secret, testing::MatchesRegex("[0-9a-f]{32}\n"));
+  EXPECT_THAT(secret, testing::MatchesRegex("[0-9a-f]{32}"));
   EXPECT_EQ(job.Secret(1), secret);
   job.Ask(0, "finalize");
   EXPECT_EQ(job.Secret(0), secret);
