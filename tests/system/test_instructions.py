@@ -23,7 +23,10 @@ def profiles(ingot, tmp_path_factory, request):
         "--collect-systime=yes",
     ]
     job = [*callgrind, "--callgrind-out-file=rank%q{PMI_RANK}", "./program", "turn", *request.param]
-    succeed(ingot.mpiexec, "-n", "2", *job, cwd=folder, env={"INGOT_TRANSPORTS": "shm"})
+    # The progress thread would take messages from the ring while their receiver awaits its turn.
+    # Each call's handshake with it is still counted.
+    env = {"INGOT_TRANSPORTS": "shm", "INGOT_PROGRESS": "0"}
+    succeed(ingot.mpiexec, "-n", "2", *job, cwd=folder, env=env)
     return {name: folder / f"rank{rank}" for rank, name in enumerate(MOST_INSTRUCTIONS)}
 
 
