@@ -109,7 +109,7 @@ template <class T, T (*Combine)(T, T)>
 template <class T, T (*Combine)(T, T)>
 Kernel Fastest() {
 #ifdef __x86_64__
-  if constexpr (std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8)) {
+  if constexpr (std::is_arithmetic_v<T> && sizeof(T) <= 8) {
     // Earlier processors with AVX-512 slow their clocks for it, and lack this extension.
     if (__builtin_cpu_supports("avx512vbmi2")) return Avx512<T, Combine>;
     if (__builtin_cpu_supports("avx2")) return Avx2<T, Combine>;
@@ -145,7 +145,7 @@ Kernel ForPair(MPI_Op op) {
 template <class T>
 Kernel ForField(MPI_Op op) {
   if (op == MPI_SUM) return Fastest<T, Sum<T>>();
-  return op == MPI_PROD ? Plain<T, Product<T>> : nullptr;
+  return op == MPI_PROD ? Fastest<T, Product<T>>() : nullptr;
 }
 
 // `Wrapping` does the sums and products: for a signed integer, its unsigned twin.
@@ -158,9 +158,9 @@ Kernel ForOrdered(MPI_Op op) {
 template <class T, class Unsigned>
 Kernel ForInteger(MPI_Op op, Family family) {
   if (family == Family::kInteger || family == Family::kByte) {
-    if (op == MPI_BAND) return Plain<Unsigned, BitAnd<Unsigned>>;
-    if (op == MPI_BOR) return Plain<Unsigned, BitOr<Unsigned>>;
-    if (op == MPI_BXOR) return Plain<Unsigned, BitXor<Unsigned>>;
+    if (op == MPI_BAND) return Fastest<Unsigned, BitAnd<Unsigned>>();
+    if (op == MPI_BOR) return Fastest<Unsigned, BitOr<Unsigned>>();
+    if (op == MPI_BXOR) return Fastest<Unsigned, BitXor<Unsigned>>();
   }
   if (family == Family::kInteger || family == Family::kLogical) {
     if (op == MPI_LAND) return Plain<Unsigned, And<Unsigned>>;
