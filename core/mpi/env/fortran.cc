@@ -84,7 +84,7 @@ void Abi_set_fortran_info(MPI_Info info) {
 }
 
 void Abi_get_fortran_info(MPI_Info* info) {
-  Need(info, "info") = TheFacts().info ? NewInfo(*TheFacts().info) : MPI_INFO_NULL;
+  Result(info, "info").Set(TheFacts().info ? NewInfo(*TheFacts().info) : MPI_INFO_NULL);
 }
 
 // The logical reductions take 0 for false, and give 1 for true.
