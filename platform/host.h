@@ -1,7 +1,10 @@
 // Facts about this machine and this process.
 #pragma once
 
+#include <pthread.h>
+
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,6 +35,9 @@ void DieWithParent();
 
 // Has this process's group killed when the other end of the pipe closes, where the system can.
 void DieWithPipe(int reading_end);
+
+// Starts a thread with every signal blocked, so that none of the program's handlers runs on it.
+std::optional<pthread_t> StartThread(std::function<void()> work);
 
 // Of this process; 0 where the system does not tell.
 size_t CountThreads();

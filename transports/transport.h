@@ -216,6 +216,13 @@ concept OneSided = requires(T t, Link* link, std::byte* data, size_t bytes) {
   { t.RegisterWindow(link, data, bytes) } -> std::same_as<MemoryHandle>;
 };
 
+// A transport that can copy to and from any address of a peer, within the call. It may decline.
+template <class T>
+concept ReachesProcesses =
+    requires(T t, Link* link, std::byte* local, uint64_t remote, size_t bytes) {
+      { t.Copy(link, local, remote, bytes, true) } -> std::same_as<bool>;
+    };
+
 // A transport whose adapters can read an accelerator's memory, and read into it. Both calls are
 // otherwise like RegisterMemory and Read.
 template <class T>

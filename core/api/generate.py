@@ -22,11 +22,11 @@ _PROLOGUE = """\
     return Raise("MPI_{name}", {{{error_object}}});
   }}"""
 
-_QUICK = """  if (Presence::TryEnter(quick_presence) && {call}) [[likely]] {{
-    Presence::Leave(quick_presence);
+_QUICK = """  if (Presence::TryEnter(own_presence.quick) && {call}) [[likely]] {{
+    Presence::Leave(own_presence.quick);
     return MPI_SUCCESS;
   }}
-  Presence::Leave(quick_presence);
+  Presence::Leave(own_presence.quick);
 """
 
 

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "platform/handles.h"
+#include "platform/memory.h"
 
 namespace ingot {
 
@@ -22,6 +23,8 @@ struct Shared {
   std::mutex mutex;
   std::condition_variable sleeper_woke;
   std::atomic<int> contenders = 0;
+  std::atomic<bool> biased = false;
+  std::atomic<bool> held_by_bias = false;
   LibraryLock::Call* spare_calls = nullptr;
   const void* first_thread = nullptr;
   bool several_threads = false;
@@ -33,7 +36,9 @@ struct Shared {
 // Never destroyed: another thread may be inside MPI when the process exits.
 Shared* shared = nullptr;
 
-constinit thread_local LibraryLock::Call* innermost_call = nullptr;
+[[gnu::tls_model("initial-exec")]] constinit thread_local LibraryLock::Call* innermost_call =
+    nullptr;
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool has_bias = false;
 
 }  // namespace
 
@@ -42,21 +47,43 @@ absl::Status LibraryLock::Enable() {
   auto alarm = platform::MakePipe();
   if (!alarm.ok()) return alarm.status();
   shared = new Shared{.alarm = *std::move(alarm)};
+  shared->biased = has_bias = platform::EnableThreadFence();
+  Presence::RestrictQuickCalls(has_bias ? &own_presence : nullptr);
   enabled_ = true;
   return absl::OkStatus();
 }
 
 void LibraryLock::Lock() {
-  if (!kAvailable || shared->mutex.try_lock()) return;
+  if (!kAvailable) return;
+  if (has_bias) [[likely]] {
+    shared->held_by_bias.store(true, std::memory_order_relaxed);
+    // Orders the store before the load; pairs with the remote fence below.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (shared->biased.load(std::memory_order_relaxed)) [[likely]]
+      return;
+    UnlockQuietly();
+    has_bias = false;
+  }
+  const bool free = shared->mutex.try_lock();
+  if (free && !shared->biased.load(std::memory_order_relaxed)) return;
   shared->contenders.fetch_add(1, std::memory_order_relaxed);
-  shared->mutex.lock();
+  if (!free) shared->mutex.lock();
+  if (shared->biased.exchange(false)) {
+    Presence::RestrictQuickCalls(nullptr);  // That has the fence.
+    // Pairs with the releasing store in UnlockQuietly.
+    while (shared->held_by_bias.load(std::memory_order_acquire)) sched_yield();
+  }
   shared->contenders.fetch_sub(1, std::memory_order_relaxed);
+}
+
+void LibraryLock::UnlockQuietly() {
+  has_bias ? shared->held_by_bias.store(false, std::memory_order_release) : shared->mutex.unlock();
 }
 
 void LibraryLock::Unlock() {
   if (!kAvailable) return;
   WakeSleeper();
-  shared->mutex.unlock();
+  UnlockQuietly();
 }
 
 LibraryLock::Call* LibraryLock::BeginCall() {
@@ -89,7 +116,7 @@ bool LibraryLock::Contended() {
 bool LibraryLock::IsShared() { return enabled() && shared->several_threads; }
 
 void LibraryLock::Yield() {
-  if (enabled()) shared->mutex.unlock();
+  if (enabled()) UnlockQuietly();
   sched_yield();
   if (enabled()) Lock();
 }
@@ -105,7 +132,7 @@ void LibraryLock::Sleep(std::vector<pollfd>& descriptors, int timeout_ms) {
   if (enabled()) {
     descriptors.push_back({.fd = shared->alarm.first.get(), .events = POLLIN});
     shared->someone_sleeps = true;
-    shared->mutex.unlock();
+    UnlockQuietly();
   }
   poll(descriptors.data(), descriptors.size(), timeout_ms);
   if (!enabled()) return;

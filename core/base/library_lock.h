@@ -1,5 +1,7 @@
 // The one lock around all of the library's state. It is taken only if MPI_THREAD_MULTIPLE was
-// granted, and a build with --threads=single has no trace of it.
+// granted, and a build with --threads=single has no trace of it. It is biased: until a second
+// thread enters, the first takes it with plain stores, or skips it in a quick call, and the second
+// pays for a fence in both.
 //
 // A call gives the lock up in two ways: while it waits or polls, and within a Released. Across
 // either, other threads may do anything that MPI allows; within a Released, so may the progress
@@ -57,7 +59,7 @@ class LibraryLock {
   // Given up around the program's callbacks, which may call MPI, and around slow system calls.
   class Released {
    public:
-    Released() : unlocked_(enabled()) {
+    Released() : unlocked_(enabled() && !own_presence.helper) {
       if (unlocked_) {
         ++released_;
         Unlock();
@@ -66,7 +68,7 @@ class LibraryLock {
     }
     Released(const Released&) = delete;
     ~Released() {
-      Presence::Enter();
+      if (!own_presence.helper) Presence::Enter();
       if (!unlocked_) return;
       Lock();
       --released_;
@@ -95,6 +97,7 @@ class LibraryLock {
   static void EndCall(Call* call);
   static void Lock();
   static void Unlock();
+  static void UnlockQuietly();
 
   static inline bool enabled_ = false;
   static inline int released_ = 0;

@@ -1,9 +1,11 @@
 #include "core/base/presence.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "platform/handles.h"
@@ -14,8 +16,9 @@ namespace {
 
 struct Threads {
   std::mutex mutex;  // Guards `all`, and is held for as long as the progress thread works.
-  std::vector<ThreadPresence*> all{&quick_presence};
-  pthread_key_t key{};  // Tells of a thread's end.
+  std::vector<ThreadPresence*> all;
+  std::optional<ThreadPresence*> quick_keeper;  // Until there is one, any thread may be quick.
+  pthread_key_t key{};                          // Tells of a thread's end.
   std::atomic<bool> stirred = false;
   std::atomic<bool> rings = false;
   platform::FdPair bell;
@@ -41,7 +44,8 @@ Threads& TheThreads() {
     pthread_key_create(&made->key, [](void* presence) {
       const auto lock = Interrupt();
       std::erase(TheThreads().all, presence);
-      own_presence.watched = true;
+      own_presence.general.watched = own_presence.quick.watched = true;
+      if (TheThreads().quick_keeper == presence) TheThreads().quick_keeper = nullptr;
     });
     // A child has no progress thread, and so nobody to finish its work or free its lock.
     const auto unlock = [] { TheThreads().mutex.unlock(); };
@@ -57,7 +61,8 @@ Threads& TheThreads() {
 
 bool AnyInside() {
   return std::ranges::any_of(TheThreads().all, [](const ThreadPresence* each) {
-    return each->inside.load(std::memory_order_acquire);
+    return each->general.inside.load(std::memory_order_acquire) ||
+           each->quick.inside.load(std::memory_order_acquire);
   });
 }
 
@@ -70,8 +75,22 @@ void Presence::EnterSlowly() {
     threads.all.push_back(&own_presence);
     pthread_setspecific(threads.key, &own_presence);
   }
-  own_presence.watched.store(false, std::memory_order_relaxed);
-  quick_presence.watched.store(false, std::memory_order_relaxed);
+  own_presence.general.watched.store(false, std::memory_order_relaxed);
+  own_presence.quick.watched.store(threads.quick_keeper.value_or(&own_presence) != &own_presence,
+                                   std::memory_order_relaxed);
+}
+
+void Presence::RestrictQuickCalls(ThreadPresence* keeper) {
+  const auto lock = Interrupt();
+  Threads& threads = TheThreads();
+  threads.quick_keeper = keeper;
+  for (ThreadPresence* each : threads.all) {
+    if (each != keeper) each->quick.watched.store(true, std::memory_order_relaxed);
+  }
+  platform::FenceAllThreads();
+  for (const ThreadPresence* each : threads.all) {
+    while (each->quick.inside.load(std::memory_order_acquire)) sched_yield();
+  }
 }
 
 bool Presence::Prepare() {
@@ -88,7 +107,10 @@ bool Presence::Watch() {
   Threads& threads = TheThreads();
   const std::lock_guard lock(threads.mutex);
   threads.stirred = false;
-  for (ThreadPresence* each : threads.all) each->watched.store(true, std::memory_order_relaxed);
+  for (ThreadPresence* each : threads.all) {
+    each->general.watched.store(true, std::memory_order_relaxed);
+    each->quick.watched.store(true, std::memory_order_relaxed);
+  }
   return !AnyInside();
 }
 
@@ -98,7 +120,7 @@ std::unique_lock<std::mutex> Presence::TakeOver() {
   std::unique_lock lock(TheThreads().mutex);
   const auto all_away = [] {
     return !AnyInside() && std::ranges::all_of(TheThreads().all, [](const ThreadPresence* each) {
-      return each->watched.load(std::memory_order_relaxed);
+      return each->general.watched.load(std::memory_order_relaxed);
     });
   };
   if (stirred() || !all_away()) return {};

@@ -8,16 +8,19 @@
 
 namespace ingot {
 
-struct ThreadPresence {
+struct Gate {
   std::atomic<bool> inside = false;
   std::atomic<bool> watched = true;  // Its next entry must take the slow way. So must its first.
 };
 
+struct ThreadPresence {
+  Gate general;
+  Gate quick;           // For calls that skip the library lock, and never wait.
+  bool helper = false;  // A thread of the library's own, which never enters and holds no lock.
+};
+
 // The model keeps each access to two instructions in the shared library too.
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local ThreadPresence own_presence;
-
-// Calls that skip the library lock come one at a time, so they can share one at a fixed address.
-alignas(64) inline constinit ThreadPresence quick_presence;
 
 class Presence {
  public:
@@ -28,21 +31,25 @@ class Presence {
 #endif
 
   // The program's side. If TryEnter fails, the caller may touch nothing until it has called Enter.
-  static bool TryEnter(ThreadPresence& presence) {
+  static bool TryEnter(Gate& gate) {
     if (!kAvailable) return true;
-    presence.inside.store(true, std::memory_order_relaxed);
+    gate.inside.store(true, std::memory_order_relaxed);
     // Orders the store before the load; pairs with the remote fence in TakeOver.
     std::atomic_signal_fence(std::memory_order_seq_cst);
-    return !presence.watched.load(std::memory_order_relaxed);
+    return !gate.watched.load(std::memory_order_relaxed);
   }
   static void Enter() {
-    if (!TryEnter(own_presence)) [[unlikely]]
+    if (!TryEnter(own_presence.general)) [[unlikely]]
       EnterSlowly();
   }
-  static void Leave(ThreadPresence& presence = own_presence) {
+  static void Leave(Gate& gate = own_presence.general) {
     // Orders the call's work before the progress thread's; pairs with the load in AnyInside.
-    if (kAvailable) presence.inside.store(false, std::memory_order_release);
+    if (kAvailable) gate.inside.store(false, std::memory_order_release);
   }
+
+  // Closes the quick gate of every thread but `keeper`, which may be null, and waits for those
+  // inside.
+  static void RestrictQuickCalls(ThreadPresence* keeper);
 
   // The progress thread's side.
 

@@ -1,4 +1,4 @@
-load("//platform/bazel:cc.bzl", "library")
+load("//platform/bazel:cc.bzl", "library", "unit_test")
 
 package(default_visibility = [
     "//core/checkpoint:__pkg__",
@@ -11,7 +11,10 @@ library(
     name = "collective",
     srcs = glob(
         ["**/*.cc"],
-        exclude = ["immediate.cc"],
+        exclude = [
+            "**/*_test.cc",
+            "immediate.cc",
+        ],
     ),
     hdrs = glob(["**/*.h"]),
     deps = [
@@ -29,4 +32,12 @@ library(
         "//core/pt2pt:linked",
     ],
     alwayslink = True,
+)
+
+unit_test(
+    name = "tree_test",
+    srcs = [
+        "on_node/tree.h",
+        "on_node/tree_test.cc",
+    ],
 )

@@ -26,7 +26,7 @@ class CollectiveCall {
   const Reduction& reduction() const { return reduction_; }
   Signature signature() const { return signature_; }
   // A message that is shorter than its buffer is then an error too.
-  void DemandExactSizes() { exact_ = true; }
+  void DemandExactSizes(bool exact = true) { exact_ = exact; }
 
   // The tag of the communicator's next collective. Persistent ones have tags of their own, below
   // any wildcard, as they may outlive any number of others.

@@ -1,5 +1,7 @@
 #include "core/collective/collectives.h"
 
+#include "core/collective/on_node/on_node.h"
+
 namespace ingot::collective {
 namespace {
 
@@ -24,6 +26,32 @@ bool SuitsATree(Communicator& comm, const Buffer& mine, const Buffer& all, int r
          (comm.rank == root ? all.bytes() / comm.size : mine.bytes()) <= kLargestTreeBlock;
 }
 
+// Below this many ranks, the root's loop over all is shorter than the tree's extra steps.
+bool SuitsAVariedTree(const Schedule& schedule) {
+  return schedule.blocking() && !schedule.comm().inter() && schedule.comm().size >= 16;
+}
+
+void GatherDirectly(Schedule& schedule, const Buffer& mine, Blocks all, int root) {
+  if (!schedule.comm().inter() && schedule.comm().rank == root) schedule.Copy(mine, all(root));
+  Star(schedule, all, mine, root, &Schedule::Receive, &Schedule::Send);
+}
+
+void ScatterDirectly(Schedule& schedule, Blocks all, const Buffer& mine, int root) {
+  Star(schedule, all, mine, root, &Schedule::Send, &Schedule::Receive);
+  if (!schedule.comm().inter() && schedule.comm().rank == root) schedule.Copy(all(root), mine);
+}
+
+// In place, what is sent is a copy.
+template <class Exchange>
+void WithCopyInPlace(Schedule& schedule, Blocks out, Blocks in, bool in_place, Exchange exchange) {
+  if (!in_place) return exchange(out);
+  const int ranks = schedule.comm().size;
+  const Partition blocks = Partition::Of(ranks, [&](int rank) { return in(rank).bytes(); });
+  const Buffer saved = schedule.TemporaryBytes(blocks.total());
+  for (int rank = 0; rank < ranks; ++rank) schedule.Copy(in(rank), blocks.Block(saved, rank));
+  exchange([&](int rank) { return blocks.Block(saved, rank); });
+}
+
 }  // namespace
 
 void PlanBarrier(Schedule& schedule) { AlgorithmsOf(schedule.comm()).barrier(schedule); }
@@ -36,23 +64,23 @@ void PlanBroadcast(Schedule& schedule, const Buffer& buffer, int root) {
 void PlanGather(Schedule& schedule, const Buffer& mine, const Buffer& all, int root) {
   if (SuitsATree(schedule.comm(), mine, all, root))
     return GatherByTree(Team(schedule), mine, all, root);
-  PlanGatherv(schedule, mine, EvenBlocks(all, schedule.comm().remote->size()), root);
+  GatherDirectly(schedule, mine, EvenBlocks(all, schedule.comm().remote->size()), root);
 }
 
 void PlanGatherv(Schedule& schedule, const Buffer& mine, Blocks all, int root) {
-  if (!schedule.comm().inter() && schedule.comm().rank == root) schedule.Copy(mine, all(root));
-  Star(schedule, all, mine, root, &Schedule::Receive, &Schedule::Send);
+  SuitsAVariedTree(schedule) ? GathervByTree(Team(schedule), mine, all, root)
+                             : GatherDirectly(schedule, mine, all, root);
 }
 
 void PlanScatter(Schedule& schedule, const Buffer& all, const Buffer& mine, int root) {
   if (SuitsATree(schedule.comm(), mine, all, root))
     return ScatterByTree(Team(schedule), all, mine, root);
-  PlanScatterv(schedule, EvenBlocks(all, schedule.comm().remote->size()), mine, root);
+  ScatterDirectly(schedule, EvenBlocks(all, schedule.comm().remote->size()), mine, root);
 }
 
 void PlanScatterv(Schedule& schedule, Blocks all, const Buffer& mine, int root) {
-  Star(schedule, all, mine, root, &Schedule::Send, &Schedule::Receive);
-  if (!schedule.comm().inter() && schedule.comm().rank == root) schedule.Copy(all(root), mine);
+  SuitsAVariedTree(schedule) ? ScattervByTree(Team(schedule), all, mine, root)
+                             : ScatterDirectly(schedule, all, mine, root);
 }
 
 void PlanAllgather(Schedule& schedule, const Buffer& mine, const Buffer& all) {
@@ -83,34 +111,36 @@ void PlanAllgatherv(Schedule& schedule, const Buffer& mine, Blocks all) {
 
 void PlanAlltoall(Schedule& schedule, const Buffer& out, const Buffer& in, bool in_place) {
   const int ranks = schedule.comm().remote->size();
-  if (AlgorithmsOf(schedule.comm()).forwards && SuitsBruck(ranks, in))
-    return ExchangeByBruck(Team(schedule), out, in);
-  PlanAlltoallv(schedule, EvenBlocks(out, ranks), EvenBlocks(in, ranks), in_place);
+  const bool forwards = AlgorithmsOf(schedule.comm()).forwards && SuitsBruck(ranks, in);
+  const auto landing = EvenBlocks(in, ranks);
+  WithCopyInPlace(schedule, EvenBlocks(out, ranks), landing, in_place, [&](Blocks leaving) {
+    if (in.bytes() <= ranks * kLargestSharedBlock && TryExchangeOnNode(schedule, leaving, landing))
+      return;
+    forwards ? ExchangeByBruck(Team(schedule), out, in)
+             : ExchangePairwise(schedule, leaving, landing);
+  });
 }
 
 void PlanAlltoallv(Schedule& schedule, Blocks out, Blocks in, bool in_place) {
-  if (!in_place) return ExchangePairwise(schedule, out, in);
-  const int ranks = schedule.comm().size;
-  const Partition blocks = Partition::Of(ranks, [&](int rank) { return in(rank).bytes(); });
-  const Buffer saved = schedule.TemporaryBytes(blocks.total());
-  for (int rank = 0; rank < ranks; ++rank) schedule.Copy(in(rank), blocks.Block(saved, rank));
-  ExchangePairwise(
-      schedule, [&](int rank) { return blocks.Block(saved, rank); }, in);
+  AlgorithmsOf(schedule.comm());
+  WithCopyInPlace(schedule, out, in, in_place, [&](Blocks leaving) {
+    if (!TryExchangeOnNode(schedule, leaving, in)) ExchangePairwise(schedule, leaving, in);
+  });
 }
 
 void PlanNeighbours(Schedule& schedule, Blocks out, Blocks in) {
   const Communicator& comm = schedule.comm();
   const Topology& topology = *comm.topology;
+  for (int i = 0; i < std::ssize(topology.destinations); ++i) {
+    if (topology.destinations[i] != MPI_PROC_NULL)
+      schedule.Send(comm.group->JobRank(topology.destinations[i]), out(i));
+  }
   for (int i = 0; i < std::ssize(topology.sources); ++i) {
     // On a grid, both neighbours in a dimension may be one rank. What it sends downwards, which
     // it does first, comes from above.
     const int slot = topology.kind == MPI_CART ? i ^ 1 : i;
     if (topology.sources[slot] != MPI_PROC_NULL)
       schedule.Receive(comm.group->JobRank(topology.sources[slot]), in(slot));
-  }
-  for (int i = 0; i < std::ssize(topology.destinations); ++i) {
-    if (topology.destinations[i] != MPI_PROC_NULL)
-      schedule.Send(comm.group->JobRank(topology.destinations[i]), out(i));
   }
 }
 

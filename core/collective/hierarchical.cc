@@ -1,6 +1,7 @@
 // Collectives that run within each node, and among one leader from each.
 #include <algorithm>
 
+#include "core/collective/on_node/on_node.h"
 #include "core/collective/selection.h"
 
 namespace ingot::collective {
@@ -40,25 +41,53 @@ class Levels {
 void BroadcastByNodes(Schedule& schedule, const Buffer& buffer, int root) {
   const Levels levels(schedule, root);
   if (levels.leads()) Broadcast(levels.Leaders(), buffer, levels.root());
-  Broadcast(levels.Node(), buffer, levels.leader());
+  BroadcastOnNode(levels.Node(), buffer, levels.leader(), false);
 }
 
 // A node's ranks need not be consecutive, so these two keep rank order only by staying flat.
 void ReduceByNodes(Schedule& schedule, const Buffer& in, const Buffer& out, int root) {
-  if (!schedule.reduction().commutative()) return kFlat.reduce(schedule, in, out, root);
+  if (!schedule.reduction().commutative()) return Reduce(Team(schedule), in, out, root);
   const Levels levels(schedule, root);
   const Buffer partial =
       levels.leads() && schedule.comm().rank != root ? schedule.TemporaryLike(in) : out;
-  Reduce(levels.Node(), in, partial, levels.leader());
+  ReduceOnNode(levels.Node(), in, partial, levels.leader(), false);
   if (levels.leads()) Reduce(levels.Leaders(), partial, partial, levels.root());
 }
 
 void AllreduceByNodes(Schedule& schedule, const Buffer& in, const Buffer& out) {
-  if (!schedule.reduction().commutative()) return kFlat.allreduce(schedule, in, out);
+  if (!schedule.reduction().commutative()) return Allreduce(Team(schedule), in, out);
   const Levels levels(schedule, 0);
-  Reduce(levels.Node(), in, out, levels.leader());
+  ReduceOnNode(levels.Node(), in, out, levels.leader(), true);
   if (levels.leads()) Allreduce(levels.Leaders(), out, out);
-  Broadcast(levels.Node(), out, levels.leader());
+  BroadcastOnNode(levels.Node(), out, levels.leader(), true);
+}
+
+// A large one is bound by the reducing, which is best spread over all ranks.
+void ReduceScatterByNodes(Schedule& schedule, const Buffer& in, const Buffer& mine,
+                          const Partition& blocks) {
+  if (!schedule.reduction().commutative() || in.bytes() > kLargestTreeBlock * 8)
+    return ReduceScatter(Team(schedule), in, mine, blocks);
+  const Buffer whole = schedule.TemporaryLike(in);
+  AllreduceByNodes(schedule, in, whole);
+  schedule.Copy(blocks.Block(whole, schedule.comm().rank), mine);
+}
+
+// A node's blocks are one run only if its ranks are consecutive.
+void AllgatherByNodes(Schedule& schedule, const Buffer& mine, const Buffer& whole,
+                      const Partition& blocks) {
+  const Hierarchy& nodes = schedule.comm().hierarchy;
+  if (!nodes.consecutive) return Allgather(Team(schedule), mine, whole, blocks);
+  const Levels levels(schedule, 0);
+  const Team leaders = levels.Leaders();
+  std::vector<int64_t> bytes_of(leaders.size);
+  for (int rank = 0; rank < schedule.comm().size; ++rank)
+    bytes_of[nodes.node_of[rank]] += blocks.ItemsIn(rank);
+  const Partition by_node = Partition::Of(leaders.size, [&](int node) { return bytes_of[node]; });
+  const Partition here = Partition::Of(
+      levels.Node().size, [&](int member) { return blocks.ItemsIn(nodes.neighbours[member]); });
+  AllgatherOnNode(levels.Node(), mine, by_node.Block(whole, leaders.rank), here);
+  if (levels.leads()) AllgatherBlocks(leaders, whole, by_node);
+  BroadcastOnNode(levels.Node(), whole, levels.leader(), true);
 }
 
 }  // namespace
@@ -67,8 +96,8 @@ constexpr Algorithms kHierarchical = {.barrier = BarrierByAllreduce,
                                       .broadcast = BroadcastByNodes,
                                       .reduce = ReduceByNodes,
                                       .allreduce = AllreduceByNodes,
-                                      .reduce_scatter = OverGroup<ReduceScatter>,
-                                      .allgather = OverGroup<Allgather>,
+                                      .reduce_scatter = ReduceScatterByNodes,
+                                      .allgather = AllgatherByNodes,
                                       .forwards = true};
 
 }  // namespace ingot::collective

@@ -148,7 +148,7 @@ struct ReducingSteps : ImmediateSteps {
 [[gnu::flatten]] void AllreduceImmediately(Communicator& comm, Signature signature,
                                            std::span<std::byte> in, std::byte* out, Kernel kernel,
                                            int64_t count) {
-  alignas(64) std::byte scratch[kLargestImmediate];
+  alignas(std::max_align_t) std::byte scratch[kLargestImmediate];
   ReducingSteps steps{{comm, signature}, scratch, kernel, count};
   AllreduceByDoubling(TeamOf(steps), in, std::span(out, in.size()));
   steps.Finish();

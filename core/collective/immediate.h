@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/collective/collectives.h"
+#include "core/collective/on_node/on_node.h"
 
 namespace ingot::collective {
 
@@ -17,6 +18,11 @@ class BlockingCall : public CollectiveCall {
     return comm_->algorithms != nullptr && comm_->algorithms->immediate &&
            !comm_->worker.has_losses();
   }
+  // For a collective that so many ranks of one node had better run through their area.
+  bool MayRunImmediately(int smallest_meeting) const {
+    return MayRunImmediately() && (comm_->size < smallest_meeting || !comm_->may_share);
+  }
+
   template <class Plan>
   [[gnu::noinline]] static void RunSchedule(BlockingCall call, Plan plan) {
     Schedule::Run(call, plan);
@@ -40,7 +46,8 @@ inline std::span<std::byte> SpanOf(const Buffer& buffer) {
 }
 
 inline void PlanBarrier(BlockingCall& call) {
-  if (call.MayRunImmediately()) return BarrierImmediately(call.comm(), call.signature());
+  if (call.MayRunImmediately(kSmallestMeeting))
+    return BarrierImmediately(call.comm(), call.signature());
   BlockingCall::RunSchedule(call, [](Schedule& schedule) { PlanBarrier(schedule); });
 }
 
@@ -53,8 +60,8 @@ inline void PlanBroadcast(BlockingCall& call, const Buffer& buffer, int root) {
 
 inline void PlanAllreduce(BlockingCall& call, const Buffer& in, const Buffer& out) {
   const Kernel kernel = call.reduction().kernel;
-  if (call.MayRunImmediately() && IsSmall(in) && !out.on_device() && kernel != nullptr &&
-      in.type == in.type->basic)
+  if (call.MayRunImmediately(kSmallestMeeting) && IsSmall(in) && !out.on_device() &&
+      kernel != nullptr && in.type == in.type->basic)
     return AllreduceImmediately(call.comm(), call.signature(), SpanOf(in), out.data(), kernel,
                                 in.count);
   BlockingCall::RunSchedule(call, [=](Schedule& schedule) { PlanAllreduce(schedule, in, out); });
@@ -62,8 +69,8 @@ inline void PlanAllreduce(BlockingCall& call, const Buffer& in, const Buffer& ou
 
 inline void PlanAlltoall(BlockingCall& call, const Buffer& out, const Buffer& in, bool in_place) {
   const int ranks = call.comm().size;
-  if (call.MayRunImmediately() && !in_place && IsSmall(in, ranks) && out.contiguous() &&
-      out.bytes() == in.bytes() && !SuitsBruck(ranks, in)) {
+  if (call.MayRunImmediately(kSmallestForwardingTeam) && !in_place && IsSmall(in, ranks) &&
+      out.contiguous() && out.bytes() == in.bytes() && !SuitsBruck(ranks, in)) {
     const size_t each = static_cast<uint64_t>(in.bytes()) / ranks;
     return AlltoallImmediately(call.comm(), call.signature(), out.data(), in.data(), each);
   }

@@ -7,6 +7,8 @@
 namespace ingot {
 namespace {
 
+constexpr size_t kMostSpareSchedules = 32;
+
 std::vector<std::unique_ptr<Schedule>>& SpareSchedules() {
   static auto* spare = new std::vector<std::unique_ptr<Schedule>>;
   return *spare;
@@ -14,20 +16,25 @@ std::vector<std::unique_ptr<Schedule>>& SpareSchedules() {
 
 }  // namespace
 
-Schedule::Borrowed::Borrowed(const CollectiveCall& call) {
+Schedule::Borrowed Schedule::Borrow(const CollectiveCall& call) {
   auto& spare = SpareSchedules();
-  if (spare.empty()) spare.push_back(std::make_unique<Schedule>());
-  schedule = spare.back().release();
+  if (spare.empty()) spare.emplace_back(new Schedule);
+  Borrowed schedule(spare.back().release());
   spare.pop_back();
   schedule->Begin(call);
+  return schedule;
 }
 
-Schedule::Borrowed::~Borrowed() {
+void Schedule::Recycle::operator()(Schedule* schedule) const {
+  std::unique_ptr<Schedule> owned(schedule);
   schedule->steps_.clear();
   schedule->temporaries_.clear();
   schedule->kept_.clear();
-  schedule->since_fence_ = 0;
-  SpareSchedules().emplace_back(schedule);
+  schedule->since_fence_ = schedule->small_used_ = schedule->next_ = 0;
+  schedule->blocking_ = schedule->numbered_ = false;
+  schedule->failure_ = Failure::kNone;
+  if (schedule->done_ && SpareSchedules().size() < kMostSpareSchedules)
+    SpareSchedules().push_back(std::move(owned));
 }
 
 void Schedule::Post(const Step& step) {
@@ -70,6 +77,13 @@ void Schedule::Reduce(const Buffer& left, const Buffer& right, const Buffer& out
 }
 
 Buffer Schedule::Temporary(int64_t count, const Datatype& type, const Buffer& like) {
+  const auto room = static_cast<int64_t>(sizeof small_ - small_used_);
+  if (type.predefined != nullptr && count <= room && count * type.extent <= room) {
+    constexpr size_t kAlignment = alignof(std::max_align_t);
+    std::byte* address = small_ + small_used_;
+    small_used_ += (count * type.extent + kAlignment - 1) / kAlignment * kAlignment;
+    return {address, count, &type};
+  }
   return temporaries_.emplace_back(count, type, like).buffer();
 }
 
@@ -94,28 +108,31 @@ void Schedule::Start() {
   Resume();
 }
 
-void Schedule::RunToEnd() {
-  Number();
-  Start();
+void Schedule::RunSoFar() {
+  if (!std::exchange(numbered_, true)) Number();
+  since_fence_ = 0;
+  if (next_ == steps_.size()) return;
+  spins_ = true;
+  Resume();
+  spins_ = false;
   comm_->worker.WaitUntil([this] { return done_; });
-  ThrowIfFailed();
+}
+
+void Schedule::CheckSize(uint64_t sent, int64_t expected) {
+  if (!failed() && (std::cmp_greater(sent, expected) || (exact_ && std::cmp_less(sent, expected))))
+    failure_ = SizesDisagree();
 }
 
 void Schedule::Resume() {
   while (true) {
     for (; in_use_ > 0; --in_use_) {
       const Request& request = requests_[in_use_ - 1];
-      if (failure_ == Failure::kNone) failure_ = request.failure;
-      if (failure_ == Failure::kNone &&
-          (request.truncated() || (exact_ && std::cmp_less(request.total, request.buffer.bytes()))))
-        failure_ = SizesDisagree();
+      Fail(request.failure);
+      CheckSize(request.total, request.buffer.bytes());
     }
-    if (comm_->worker.has_losses() && next_ != steps_.size()) [[unlikely]] {
-      if (const Failure loss = comm_->worker.LossFor(Request::kNobody, this);
-          loss != Failure::kNone) {
-        failure_ = loss;
-        next_ = steps_.size();
-      }
+    if (next_ != steps_.size() && Loss() != Failure::kNone) [[unlikely]] {
+      failure_ = Loss();
+      next_ = steps_.size();
     }
     done_ = next_ == steps_.size();
     if (done_) return;
@@ -150,10 +167,14 @@ void Schedule::Perform(const Step& step) {
     return Attempt(failure_, [&] { Compute(step); });
   Worker& worker = comm_->worker;
   const bool sending = step.action == Step::kSend;
-  const Envelope envelope =
+  Envelope envelope =
       signature_.Sign(comm_->context | step.traffic, sending ? worker.job().rank : step.peer, tag_);
   if (sending && failure_ == Failure::kNone && worker.TrySend(step.peer, envelope, step.target))
     return;
+  if (!sending && spins_ && in_use_ == 0) {
+    if (const int64_t bytes = worker.TryReceive(step.peer, envelope, step.target); bytes >= 0)
+      return CheckSize(bytes, step.target.bytes());
+  }
   Request& request = requests_[in_use_++];
   request.buffer = step.target;
   request.envelope = envelope;

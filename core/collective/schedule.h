@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "core/collective/call.h"
@@ -16,12 +17,21 @@ class Schedule final : private Task, public CollectiveCall {
   Schedule() = default;
   Schedule(const Schedule&) = delete;
 
+  // Calls reuse schedules, and so their memory.
+  struct Recycle {
+    void operator()(Schedule* schedule) const;
+  };
+  using Borrowed = std::unique_ptr<Schedule, Recycle>;
+  static Borrowed Borrow(const CollectiveCall& call);
+
   // Plans with `plan(Schedule&)`, runs to the end, and throws if that failed.
   template <class Plan>
   static void Run(const CollectiveCall& call, Plan plan) {
-    const Borrowed borrowed(call);
-    plan(*borrowed.schedule);
-    borrowed.schedule->RunToEnd();
+    const Borrowed schedule = Borrow(call);
+    schedule->blocking_ = true;
+    plan(*schedule);
+    schedule->RunSoFar();
+    schedule->ThrowIfFailed();
   }
   template <class Plan>
   static void Run(Communicator& comm, Plan plan) {
@@ -58,6 +68,21 @@ class Schedule final : private Task, public CollectiveCall {
   bool done() const { return done_; }
   void ThrowIfFailed() const { ThrowIf(failure_); }
 
+  // The plan of a blocking call may go in parts, of which each depends on what the last has found.
+  // It must have checked all its arguments before it runs the first.
+  bool blocking() const { return blocking_; }
+  void RunSoFar();
+  int tag() const { return tag_; }
+  bool failed() const { return failure_ != Failure::kNone; }
+  void Fail(Failure failure) {
+    if (!failed()) failure_ = failure;
+  }
+  // Why it cannot finish, if a rank of the communicator is lost.
+  Failure Loss() const {
+    return comm_->worker.has_losses() ? comm_->worker.LossFor(Request::kNobody, this)
+                                      : Failure::kNone;
+  }
+
  private:
   struct Step {
     enum Action : uint8_t { kSend, kReceive, kFence, kCopy, kReduce };
@@ -70,21 +95,12 @@ class Schedule final : private Task, public CollectiveCall {
     Buffer right;
   };
 
-  // Blocking calls reuse schedules, and so their memory.
-  struct Borrowed {
-    explicit Borrowed(const CollectiveCall& call);
-    Borrowed(const Borrowed&) = delete;
-    ~Borrowed();
-
-    Schedule* schedule;
-  };
-
   void Post(const Step& step);
-  void RunToEnd();
   void Resume() override;
   bool Concerns(int rank) const override { return Involves(*comm_, rank); }
   void Perform(const Step& step);
   void Compute(const Step& step);
+  void CheckSize(uint64_t sent, int64_t expected);
 
   std::vector<Step> steps_;
   std::vector<Scratch> temporaries_;
@@ -96,8 +112,14 @@ class Schedule final : private Task, public CollectiveCall {
   size_t next_ = 0;
   int tag_ = 0;
   bool done_ = true;
+  bool blocking_ = false;
+  bool numbered_ = false;
+  bool spins_ = false;  // It is running within its own call, which has nothing else to do.
   // After one, this rank sends it in place of data, so that no other ends with a wrong result.
   Failure failure_ = Failure::kNone;
+
+  size_t small_used_ = 0;
+  alignas(std::max_align_t) std::byte small_[2048];  // Small temporaries need no allocation.
 };
 
 }  // namespace ingot

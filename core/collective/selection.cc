@@ -2,6 +2,7 @@
 #include "core/collective/selection.h"
 
 #include "absl/container/flat_hash_map.h"
+#include "core/collective/on_node/on_node.h"
 
 namespace ingot::collective {
 namespace {
@@ -15,7 +16,7 @@ Hierarchy FindHierarchy(const Communicator& comm) {
     if (is_new) found.leaders.push_back(rank);
     found.node_of.push_back(entry->second);
   }
-  if (found.leaders.size() == 1 || std::ssize(found.leaders) == comm.size) return {};
+  found.consecutive = std::ranges::is_sorted(found.node_of);
   for (int rank = 0; rank < comm.size; ++rank) {
     if (found.node_of[rank] == found.node_of[comm.rank]) found.neighbours.push_back(rank);
   }
@@ -24,14 +25,17 @@ Hierarchy FindHierarchy(const Communicator& comm) {
 
 }  // namespace
 
-constexpr Algorithms kFlat = {.barrier = OverGroup<BarrierByDissemination<Team>>,
-                              .broadcast = OverGroup<Broadcast>,
-                              .reduce = OverGroup<Reduce>,
-                              .allreduce = OverGroup<Allreduce>,
-                              .reduce_scatter = OverGroup<ReduceScatter>,
-                              .allgather = OverGroup<Allgather>,
-                              .forwards = true,
-                              .immediate = true};
+constexpr Algorithms kFlat = {
+    .barrier = OverGroup<BarrierOnNode>,
+    .broadcast = [](Schedule& schedule, const Buffer& buffer,
+                    int root) { BroadcastOnNode(Team(schedule), buffer, root, false); },
+    .reduce = [](Schedule& schedule, const Buffer& in, const Buffer& out,
+                 int root) { ReduceOnNode(Team(schedule), in, out, root, false); },
+    .allreduce = OverGroup<AllreduceOnNode>,
+    .reduce_scatter = OverGroup<ReduceScatterOnNode>,
+    .allgather = OverGroup<AllgatherOnNode>,
+    .forwards = true,
+    .immediate = true};
 
 // No rank can have the result of a reduction before all have contributed.
 void BarrierByAllreduce(Schedule& schedule) {
@@ -43,7 +47,10 @@ void BarrierByAllreduce(Schedule& schedule) {
 
 const Algorithms& AlgorithmsOf(Communicator& comm) {
   if (comm.algorithms != nullptr) return *comm.algorithms;
-  comm.hierarchy = FindHierarchy(comm);
+  Hierarchy nodes = FindHierarchy(comm);
+  comm.may_share = !comm.inter() && nodes.neighbours.size() > 1;
+  if (nodes.leaders.size() > 1 && std::ssize(nodes.leaders) < comm.size)
+    comm.hierarchy = std::move(nodes);
   comm.local_algorithms = comm.hierarchy.leaders.empty() ? &kFlat : &kHierarchical;
   return *(comm.algorithms = comm.inter() ? &kInter : comm.local_algorithms);
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/base/error.h"
-#include "core/collective/collectives.h"
+#include "core/collective/immediate.h"
 
 namespace ingot::collective {
 
@@ -20,7 +20,8 @@ Buffer Over(const std::vector<T>& values) {
 }
 
 inline void Barrier(Communicator& comm) {
-  Schedule::Run(comm, [](Schedule& schedule) { PlanBarrier(schedule); });
+  BlockingCall call(comm);
+  PlanBarrier(call);
 }
 
 template <class T>

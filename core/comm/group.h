@@ -23,6 +23,7 @@ class Group : public Object {
   int rank() const { return rank_; }
   int own_job_rank() const { return own_; }
 
+  bool consecutive() const { return stride_ == 1; }
   int JobRank(int rank) const {
     if (stride_ == 1) [[likely]]
       return first_ + rank;

@@ -12,6 +12,7 @@ library(
         "layout.cc",
         "op.cc",
         "predefined.cc",
+        "scratch_pool.cc",
         "wire.cc",
     ] + if_cuda(["on_device.cc"]),
     hdrs = glob(["*.h"]),

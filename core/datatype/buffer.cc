@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "core/datatype/kernels.h"
 #include "core/datatype/on_device.h"
 
 namespace ingot {
@@ -14,6 +15,13 @@ template <bool kPacking>
 struct Mover {
   static constexpr uint64_t kRunsAhead = 256;
   void operator()(int64_t place, int64_t bytes, int64_t count, int64_t stride) {
+    if (kPacking && count >= 32) {
+      if (const Packer packer = FindPacker(bytes, stride)) {
+        packer(buffer.At(place), packed, count);
+        packed += count * bytes;
+        return;
+      }
+    }
     switch (bytes) {
       case 1:
         return Runs<1>(place, bytes, count, stride);
@@ -64,7 +72,7 @@ MemoryKind Allocate(Memory& memory, int64_t bytes, const Buffer& like) {
       memory = Memory(accel::Beside(like.first(), bytes));
     if (memory != nullptr) return MemoryKind::kDevice;
   }
-  memory.reset(new std::byte[bytes]);
+  memory = TakeFromPool(bytes);
   return MemoryKind::kHost;
 }
 
@@ -86,7 +94,7 @@ void UnpackScattered(const std::byte* from, int64_t offset, int64_t bytes, const
   WalkRepeated(to.type->layout, to.type->extent, 0, offset, bytes, mover);
 }
 
-void Copy(const Buffer& from, const Buffer& to) {
+void CopyScattered(Buffer from, Buffer to) {
   if (from.address == to.address && from.type == to.type) return;
   const int64_t bytes = std::min(from.bytes(), to.bytes());
   if constexpr (Accelerator::kLinked) {

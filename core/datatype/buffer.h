@@ -10,6 +10,7 @@
 #include "core/base/bytes.h"
 #include "core/base/memory_kind.h"
 #include "core/datatype/datatype.h"
+#include "core/datatype/scratch_pool.h"
 
 namespace ingot {
 
@@ -55,6 +56,7 @@ struct Buffer {
 // By value, so that a caller's buffer can stay in registers.
 void PackScattered(Buffer from, int64_t offset, int64_t bytes, std::byte* to);
 void UnpackScattered(const std::byte* from, int64_t offset, int64_t bytes, const Buffer& to);
+void CopyScattered(Buffer from, Buffer to);
 
 // Each moves the part [offset, offset + bytes) of the buffer's packed form.
 [[gnu::always_inline]] inline void Pack(const Buffer& from, int64_t offset, int64_t bytes,
@@ -71,7 +73,13 @@ void UnpackScattered(const std::byte* from, int64_t offset, int64_t bytes, const
 }
 
 // Copies as much of `from` as fits in `to`. They are the same buffer, or do not overlap.
-void Copy(const Buffer& from, const Buffer& to);
+[[gnu::always_inline]] inline void Copy(const Buffer& from, const Buffer& to) {
+  if (!from.contiguous() || !to.contiguous())
+    return CopyScattered({from.address, from.count, from.type, from.kind},
+                         {to.address, to.count, to.type, to.kind});
+  if (from.data() != to.data())
+    CopyBytes(to.data(), from.data(), std::min(from.bytes(), to.bytes()));
+}
 
 // Uninitialised memory for `count` items of a type, laid out as the type says. It is on the device
 // of `like` if that pays and there is room, and otherwise on the host.
@@ -81,7 +89,7 @@ class Scratch {
   const Buffer& buffer() const { return buffer_; }
 
  private:
-  std::conditional_t<Accelerator::kLinked, accel::Block, std::unique_ptr<std::byte[]>> memory_;
+  std::conditional_t<Accelerator::kLinked, accel::Block, PooledBlock> memory_;
   Buffer buffer_;
 };
 

@@ -77,6 +77,7 @@ T Xor(T a, T b) {
 template <class T, T (*Combine)(T, T)>
 [[gnu::always_inline]] inline void Loop(const void* left, const void* right, void* out,
                                         int64_t count) {
+  if (count == 1) return Store(out, Combine(Load<T>(left), Load<T>(right)));
 #ifndef __clang__
 #pragma GCC ivdep
 #endif
@@ -86,36 +87,50 @@ template <class T, T (*Combine)(T, T)>
   }
 }
 
-template <class T, T (*Combine)(T, T)>
-void Plain(const void* left, const void* right, void* out, int64_t count) {
-  Loop<T, Combine>(left, right, out, count);
+template <class T, int kStride>
+[[gnu::always_inline]] inline void PackLoop(const void* __restrict from, void* __restrict to,
+                                            int64_t count) {
+  for (int64_t at = 0; at < count * int64_t{sizeof(T)}; at += sizeof(T))
+    Store(static_cast<char*>(to) + at, Load<T>(static_cast<const char*>(from) + at * kStride));
 }
 
+// A loop for each set of instructions. One is chosen at run time, so that one binary serves all
+// nodes, and every choice gives the same bits. On aarch64 the plain one has NEON.
+template <auto kLoop>
+struct Compiled;
+
+template <class... Arguments, void (*kLoop)(Arguments...)>
+struct Compiled<kLoop> {
+  static void Plain(Arguments... arguments) { kLoop(arguments...); }
 #ifdef __x86_64__
-template <class T, T (*Combine)(T, T)>
-[[gnu::target("avx2")]] void Avx2(const void* left, const void* right, void* out, int64_t count) {
-  Loop<T, Combine>(left, right, out, count);
-}
-
-template <class T, T (*Combine)(T, T)>
-[[gnu::target("avx512f")]] void Avx512(const void* left, const void* right, void* out,
-                                       int64_t count) {
-  if (count == 1) return Store(out, Combine(Load<T>(left), Load<T>(right)));
-  Loop<T, Combine>(left, right, out, count);
-}
+  [[gnu::target("avx2")]] static void Avx2(Arguments... arguments) { kLoop(arguments...); }
+  [[gnu::target("avx512f")]] static void Avx512(Arguments... arguments) { kLoop(arguments...); }
 #endif
 
-// Chosen at run time, so that one binary serves all nodes. Every choice gives the same bits.
+  static auto Fastest() -> void (*)(Arguments...) {
+#ifdef __x86_64__
+    // Earlier processors with AVX-512 slow their clocks for it, and lack this extension.
+    if (__builtin_cpu_supports("avx512vbmi2")) return Avx512;
+    if (__builtin_cpu_supports("avx2")) return Avx2;
+#endif
+    return Plain;
+  }
+};
+
 template <class T, T (*Combine)(T, T)>
 Kernel Fastest() {
-#ifdef __x86_64__
   if constexpr (std::is_arithmetic_v<T> && sizeof(T) <= 8) {
-    // Earlier processors with AVX-512 slow their clocks for it, and lack this extension.
-    if (__builtin_cpu_supports("avx512vbmi2")) return Avx512<T, Combine>;
-    if (__builtin_cpu_supports("avx2")) return Avx2<T, Combine>;
+    return Compiled<Loop<T, Combine>>::Fastest();
+  } else {
+    return Compiled<Loop<T, Combine>>::Plain;
   }
-#endif
-  return Plain<T, Combine>;
+}
+
+template <class T>
+Packer ForStride(int64_t stride) {
+  if (stride == 2 * sizeof(T)) return Compiled<PackLoop<T, 2>>::Fastest();
+  if (stride == 3 * sizeof(T)) return Compiled<PackLoop<T, 3>>::Fastest();
+  return stride == 4 * sizeof(T) ? Compiled<PackLoop<T, 4>>::Fastest() : nullptr;
 }
 
 // Field by field, since the padding of a pair is not part of its buffer.
@@ -163,14 +178,19 @@ Kernel ForInteger(MPI_Op op, Family family) {
     if (op == MPI_BXOR) return Fastest<Unsigned, BitXor<Unsigned>>();
   }
   if (family == Family::kInteger || family == Family::kLogical) {
-    if (op == MPI_LAND) return Plain<Unsigned, And<Unsigned>>;
-    if (op == MPI_LOR) return Plain<Unsigned, Or<Unsigned>>;
-    if (op == MPI_LXOR) return Plain<Unsigned, Xor<Unsigned>>;
+    if (op == MPI_LAND) return Compiled<Loop<Unsigned, And<Unsigned>>>::Plain;
+    if (op == MPI_LOR) return Compiled<Loop<Unsigned, Or<Unsigned>>>::Plain;
+    if (op == MPI_LXOR) return Compiled<Loop<Unsigned, Xor<Unsigned>>>::Plain;
   }
   return family == Family::kInteger ? ForOrdered<T, Unsigned>(op) : nullptr;
 }
 
 }  // namespace
+
+Packer FindPacker(int64_t bytes, int64_t stride) {
+  if (bytes == sizeof(uint32_t)) return ForStride<uint32_t>(stride);
+  return bytes == sizeof(uint64_t) ? ForStride<uint64_t>(stride) : nullptr;
+}
 
 Kernel FindKernel(MPI_Op op, const Datatype& type) {
   using enum Arithmetic;

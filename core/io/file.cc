@@ -16,6 +16,8 @@ namespace {
 
 // Bounds the list of pieces, and the copy of a buffer that is not contiguous.
 constexpr int64_t kBytesAtOnce = 4 << 20;
+// Less than this takes about as long as starting a thread.
+constexpr int64_t kSmallestInBackground = 256 << 10;
 
 int FlagsFor(int mode) {
   const int creation = (mode & MPI_MODE_CREATE) == 0 ? 0
@@ -139,6 +141,7 @@ void File::RequireSharedLocks(const char* purpose) {
 }
 
 void File::Agree(absl::FunctionRef<Change()> step) {
+  background_.Drain();
   Change change;
   bool locks = false;
   Failure failure = Failure::kNone;
@@ -165,6 +168,8 @@ void File::CloseShared() {
 }
 
 void File::Close() {
+  background_.Drain();
+  background_.Close();
   CloseShared();
   collective::Together(*comm, [&] { storage_.Close(); });
   if ((mode & MPI_MODE_DELETE_ON_CLOSE) != 0)
@@ -172,15 +177,18 @@ void File::Close() {
 }
 
 void File::Sync() {
+  background_.Drain();
   collective::Together(*comm, [&] { storage_.Sync(); });
 }
 
 void File::Resize(int64_t bytes, bool only_reserve) {
+  background_.Drain();
   RequireSame(*comm, bytes, "size");
   collective::OnRoot(*comm, 0, [&] { storage_.Resize(bytes, only_reserve); });
 }
 
 void File::SetAtomic(bool atomic) {
+  background_.Drain();
   RequireSame(*comm, int{atomic}, "flag");
   if (atomic && spans_nodes_)
     collective::Together(*comm, [&] { RequireSharedLocks("use atomic mode for"); });
@@ -212,8 +220,13 @@ io::Buffering File::BufferingFor(bool writing) const {
           {by_preference_.begin(), by_preference_.begin() + *Number(FindHint(hints, "cb_nodes"))}};
 }
 
+int64_t File::Size() const {
+  background_.Drain();
+  return storage_.Size();
+}
+
 int64_t File::End() const {
-  const int64_t size = storage_.Size();
+  const int64_t size = Size();
   return view_.empty() ? 0 : (view_.PositionOf(size) + view_.unit_bytes() - 1) / view_.unit_bytes();
 }
 
@@ -263,6 +276,7 @@ int64_t File::MoveAlone(const io::View& view, int64_t start, const Buffer& buffe
 }
 
 File::Moved File::Move(int64_t units, const Buffer& buffer, bool writing, bool together) {
+  background_.Drain();
   // Copies, as another thread may set a view while this one is without the library's lock.
   const io::View view = view_;
   const io::Representation* representation = representation_;
@@ -290,6 +304,26 @@ File::Moved File::Move(int64_t units, const Buffer& buffer, bool writing, bool t
           *moved / view.unit_bytes()};
 }
 
+bool File::TryStart(std::optional<int64_t> units, const Buffer& buffer, bool writing,
+                    Transfer& transfer) {
+  // Conversions are the program's code, and devices belong to its threads.
+  if (!LibraryLock::kAvailable || !comm->worker.job().settings.progress ||
+      representation_ != nullptr || buffer.on_device() || UnitsIn(buffer) == 0 ||
+      (buffer.bytes() < kSmallestInBackground && !background_.busy()))
+    return false;
+  const int64_t file_size = writing || units ? INT64_MAX : storage_.Size();
+  const int64_t start = CheckedProduct(units.value_or(position_), view_.unit_bytes());
+  view_.OffsetOf(CheckedSum(start, buffer.bytes()));
+  // A read that meets the file's end must move the pointer by less.
+  if (view_.OffsetOf(start + buffer.bytes() - 1) >= file_size) return false;
+  if (!units) position_ += UnitsIn(buffer);
+  transfer.view = view_;
+  transfer.type = buffer.type;
+  transfer.outcome = background_.Submit(std::packaged_task<int64_t()>(
+      [=, this, &view = transfer.view] { return MoveAlone(view, start, buffer, writing); }));
+  return true;
+}
+
 // The pointer moves first, so that each thread gets a place of its own.
 File::Moved File::MoveAtOwnPointer(const Buffer& buffer, bool writing, bool together) {
   const int64_t units = UnitsIn(buffer);
@@ -311,7 +345,8 @@ int64_t File::UpdateShared(int slot, int64_t operand, MPI_Op op) {
                        &type,
                        collective::Over(operand),
                        collective::Over(before),
-                       {reinterpret_cast<std::byte*>(slot * sizeof before), 1, &type}};
+                       {reinterpret_cast<std::byte*>(slot * sizeof before), 1, &type},
+                       FindKernel(op, type)};
   shared_->Access(0, fetch, nullptr);
   shared_->Flush(0, true);
   return before;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/base/annotations.h"
+#include "core/io/background.h"
 #include "core/io/two_phase.h"
 #include "core/window/window.h"
 
@@ -39,7 +40,7 @@ class File : public Object {
   int64_t position() const { return position_; }
   bool atomic() const { return atomic_; }
   const io::View& view() const { return view_; }
-  const io::Storage& storage() const { return storage_; }
+  int64_t Size() const;
   // Just past the last unit that the file has.
   int64_t End() const;
   // How many units a buffer takes in the file.
@@ -48,6 +49,17 @@ class File : public Object {
   // With `together`, it is collective.
   Moved Move(int64_t units, const Buffer& buffer, bool writing, bool together);
   Moved MoveAtOwnPointer(const Buffer& buffer, bool writing, bool together);
+  // An independent access that goes on by itself. It must stay in place until it is done.
+  struct Transfer {
+    io::View view;
+    Ref<const Datatype> type;
+    io::Background::Outcome outcome;
+  };
+  // Starts one, at the file's own pointer if there are no `units`. It returns false, having done
+  // nothing, if the access had better be made at once.
+  bool TryStart(std::optional<int64_t> units, const Buffer& buffer, bool writing,
+                Transfer& transfer);
+
   // Adds to the shared pointer, and returns what it was. In rank order, it is collective.
   int64_t AdvanceShared(int64_t units);
   int64_t AdvanceSharedInRankOrder(int64_t units);
@@ -70,6 +82,7 @@ class File : public Object {
   io::Buffering BufferingFor(bool writing) const;
 
   io::Storage storage_;
+  io::Background background_{comm->worker};
   io::View view_;
   const io::Representation* representation_ = nullptr;
   bool atomic_ = false;

@@ -15,6 +15,7 @@ library(
 library(
     name = "pt2pt",
     srcs = [
+        "doorbell.cc",
         "matcher.cc",
         "peer_table.cc",
     ],

@@ -27,6 +27,7 @@ enum class Space : ContextId {
   kActiveMessages,  // Operations for the target of a window.
   kDevicePipeline,  // One large message on a device, under its rendezvous id.
   kShutdown,
+  kNode,  // A communicator's ranks on one node, under its id.
 };
 
 inline constexpr int kSpaceShift = 61;

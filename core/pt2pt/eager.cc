@@ -65,7 +65,8 @@ template <class T>
 [[gnu::noinline]] bool Worker::DispatchSlowly(Peer& peer, Bytes record) {
   Expect(record.size() >= sizeof(FragmentRecord), peer);
   const auto kind = Load<Kind>(record.data());
-  if (kind == Kind::kEager) return !OnEager(peer, record) || !posted_.empty();
+  const auto awaits_more = [this] { return !posted_.empty() || !rendezvous_.sides().empty(); };
+  if (kind == Kind::kEager) return !OnEager(peer, record) || awaits_more();
   if (peer.loss != Failure::kNone) return true;
   if (kind == Kind::kReplayed) {
     --received_;  // Only what it wraps was counted as sent.
@@ -75,7 +76,7 @@ template <class T>
   } else if (kind == Kind::kData) {
     rendezvous_.OnData(peer, record);
   } else if (kind == Kind::kRts) {
-    rendezvous_.OnRts(peer, record);
+    return !rendezvous_.OnRts(peer, record) || awaits_more();
   } else {
     ControlRecord control{kind};
     Expect(record.size() == control.size(), peer);
@@ -83,11 +84,12 @@ template <class T>
     kind == Kind::kCredit || kind == Kind::kHolding || kind == Kind::kPull
         ? flow_control_.OnControl(peer, control)
         : rendezvous_.OnControl(peer, control);
+    return kind != Kind::kFin || awaits_more();
   }
   return true;
 }
 
-// Returns whether a receive of the program's was waiting for it.
+// Returns whether a receive or a probe was waiting for it.
 bool Worker::OnEager(Peer& peer, Bytes record) {
   Expect(record.size() >= sizeof(EagerRecord), peer);
   const auto [in_place, payload] = DecodedEager(record);
@@ -109,7 +111,12 @@ bool Worker::OnEager(Peer& peer, Bytes record) {
     OnFragment(peer, payload);
   }
   flow_control_.OnEager(peer, total);
-  return receive != nullptr;
+  return receive != nullptr || (!probes_.empty() && probes_.first()->envelope.Selects(envelope));
+}
+
+int64_t Worker::TryReceive(int rank, Envelope& selector, const Buffer& buffer) {
+  if (LibraryLock::Contended()) return -1;
+  return TryReceive(rank, selector, buffer.address, Request::CapacityOf(buffer));
 }
 
 void Worker::OnFragment(Peer& peer, Bytes payload) {

@@ -75,7 +75,7 @@ template <bool kLineOnly, class Pack>
   Peer* peer = peers_[rank].get();
   const auto size = static_cast<int64_t>(bytes);
   if (peer == nullptr || size > peer->immediate_limit || !peer->sends.empty() ||
-      size + kMessageOverhead > peer->credits) [[unlikely]]
+      peer->credits - (size + kMessageOverhead) < 0) [[unlikely]]
     return false;
   const auto fill = [&](std::byte * record) __attribute__((always_inline)) {
     peer->messages += 1;
@@ -125,6 +125,26 @@ template <bool kLineOnly, class Pack>
         }
         return -1;
       });
+}
+
+inline bool Worker::HasChores() const {
+  return !backlog_.empty() || !ready_.empty() || !router_.host.finished.empty() ||
+         !router_.host.broken.empty() || !polling_.empty() || flow_control_.peers_hold_sends();
+}
+
+[[gnu::always_inline]] inline bool Worker::PollFindsNothing() {
+  if (spun_ == nullptr || spins_left_ == 0 || HasChores() || has_losses() ||
+      !router_.OwnRingIsEmpty() || CoarseTime() != last_coarse_time_)
+    return false;
+  --spins_left_;
+  return router_.With(spun_->route, [&](auto& transport) {
+    if constexpr (Peeks<decltype(transport)>) {
+      for (const Peer* peer = spun_; transport.Peek(peer->spin_link).empty();) {
+        if ((peer = peer->next_spun) == spun_) return true;
+      }
+    }
+    return false;
+  });
 }
 
 }  // namespace ingot

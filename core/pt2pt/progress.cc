@@ -1,8 +1,7 @@
 // What a worker does on each poll, and what it does only now and then.
 #include <sched.h>
 
-#include "core/pt2pt/router.h"
-#include "core/pt2pt/worker.h"
+#include "core/pt2pt/eager.h"
 
 namespace ingot {
 namespace {
@@ -21,11 +20,7 @@ constexpr int kMostPollsAfterRead = 256;
 bool Worker::Progress() noexcept {
   spins_left_ = kSpinsBetweenPolls;
   bool happened = PollTransports();
-  const TransportHost& host = router_.host;
-  if (!backlog_.empty() || !ready_.empty() || !host.finished.empty() || !host.broken.empty() ||
-      !polling_.empty() || flow_control_.peers_hold_sends()) {
-    happened |= DoChores();
-  }
+  if (HasChores()) happened |= DoChores();
   if (++polls_ % kBusyPollsPerClockReading == 0 &&
       Clock::now() - last_housekeeping_ > kHousekeepWhenBusy) [[unlikely]] {
     happened |= Housekeep();

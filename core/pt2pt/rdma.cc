@@ -6,6 +6,15 @@ namespace ingot {
 
 bool Worker::UsesSharedMemory() { return !router_.address().On("shm").empty(); }
 
+bool Worker::TryCopy(int rank, std::byte* local, uint64_t remote, size_t bytes, bool writing) {
+  Peer& peer = PeerFor(rank);
+  return peer.loss == Failure::kNone && router_.With(peer.route, [&](auto& transport) {
+    if constexpr (ReachesProcesses<decltype(transport)>)
+      return transport.Copy(Connect(peer), local, remote, bytes, writing);
+    return false;
+  });
+}
+
 bool Worker::ReachesWindows(int rank) {
   return router_.With(PeerFor(rank).route,
                       [](auto& transport) { return OneSided<decltype(transport)>; });

@@ -48,21 +48,24 @@ RtsRecord Rendezvous::Begin(Peer& peer, Request* send, bool carries) {
           .region = side.memory.region};
 }
 
-void Rendezvous::OnRts(Peer& peer, Bytes record) {
+bool Rendezvous::OnRts(Peer& peer, Bytes record) {
   worker_.Expect(record.size() >= kRtsBeforeData, peer);
   RtsRecord rts{};
   std::memcpy(static_cast<void*>(&rts), record.data(), std::min(record.size(), sizeof rts));
   const Bytes data = rts.carries != 0 ? record.subspan(kRtsBeforeData) : Bytes();
   worker_.Expect(rts.carries != 0 ? data.size() == rts.total : record.size() == sizeof rts, peer);
   if (rts.carries != 0) worker_.flow_control_.OnEager(peer, data.size());
-  if (Request* receive = worker_.TakeReceive(rts.envelope))
-    return Accept(peer, receive, rts, data.data());
+  if (Request* receive = worker_.TakeReceive(rts.envelope)) {
+    Accept(peer, receive, rts, data.data());
+    return true;
+  }
   Message::Owner message =
       Message::New(rts.envelope, &peer, rts.total, sizeof rts + data.size(), true);
   message->rts() = rts;
   CopyBytes(message->body() + sizeof rts, data.data(), data.size());
   worker_.Expect(unmatched_.try_emplace({&peer, rts.send_id}, message.get()).second, peer);
   worker_.Store(std::move(message));
+  return false;
 }
 
 void Rendezvous::Accept(Peer& peer, Request* receive, const RtsRecord& rts, const std::byte* data) {

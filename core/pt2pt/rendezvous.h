@@ -39,7 +39,8 @@ class Rendezvous {
   explicit Rendezvous(Worker& worker) : worker_(worker) {}
 
   RtsRecord Begin(Peer& peer, Request* send, bool carries);
-  void OnRts(Peer& peer, Bytes record);
+  // Returns whether a receive was waiting for it.
+  bool OnRts(Peer& peer, Bytes record);
   // For an RTS that leaves the unexpected messages.
   void Forget(Message& message) { unmatched_.erase({message.peer, message.rts().send_id}); }
   // `data` matters only if the RTS carries that.

@@ -38,6 +38,13 @@ class Router {
     transports_.Each(polled_routes_, visit);
   }
 
+  bool OwnRingIsEmpty() {
+    return With(kSelfRoute, [](auto& transport) {
+      if constexpr (requires { transport.empty(); }) return transport.empty();
+      return false;
+    });
+  }
+
   TransportHost host;
 
  private:

@@ -56,7 +56,7 @@ struct Signature {
   bool operator==(const Signature&) const = default;
 
   // For a root or an operation. A few pairs of those fold to the same bits.
-  void Mix(uint32_t argument) { detail = (detail * 31 + argument) % 509; }
+  void Mix(uint32_t argument) { detail = (detail * 31 + argument) % 512; }
 
   Envelope Sign(ContextId id, int job_rank, int number) const {
     return {context::WithKind(id, kind), job_rank | detail << kDetailShift, number};

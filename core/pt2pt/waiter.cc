@@ -84,6 +84,16 @@ bool Waiter::ServeInBackground(int bell, absl::FunctionRef<bool()> recalled) {
   return worker_.records_sent() != sent || worker_.records_received() != received;
 }
 
+void Waiter::Attach(Doorbell& doorbell) {
+  doorbells_.push_back(&doorbell);
+  LibraryLock::WakeSleeper();
+}
+
+void Waiter::Detach(Doorbell& doorbell) {
+  doorbell.Disarm();
+  std::erase(doorbells_, &doorbell);
+}
+
 void Waiter::Sleep(absl::FunctionRef<bool()> done, int bell) {
   if (LibraryLock::SomeoneSleeps()) return LibraryLock::SleepBehindSleeper();
   Router& router = worker_.router_;
@@ -91,14 +101,18 @@ void Waiter::Sleep(absl::FunctionRef<bool()> done, int bell) {
   wakeups.descriptors.push_back({.fd = worker_.supervisor_.descriptor(), .events = POLLIN});
   wakeups.descriptors.push_back({.fd = bell, .events = POLLIN});
   router.Each([&](auto& transport, Route) { transport.Arm(wakeups); });
+  for (Doorbell* each : doorbells_)
+    wakeups.descriptors.push_back({.fd = each->Arm(), .events = POLLIN});
   const bool sleeps =
       !worker_.Housekeep() && !worker_.Progress() && !worker_.flow_control_.PullWanted() && !done();
   const auto timeout_ms = static_cast<int>(wakeups.timeout.count());
   if (sleeps && bell >= 0) poll(wakeups.descriptors.data(), wakeups.descriptors.size(), timeout_ms);
   if (sleeps && bell < 0) LibraryLock::Sleep(wakeups.descriptors, timeout_ms);
   // Progress may have let another thread in, which has armed and gone to sleep since.
-  if (!LibraryLock::SomeoneSleeps())
+  if (!LibraryLock::SomeoneSleeps()) {
     router.Each([&](auto& transport, Route) { transport.Disarm(); });
+    for (Doorbell* each : doorbells_) each->Disarm();
+  }
   if (sleeps) worker_.Housekeep(wakeups.descriptors.front().revents != 0);
 }
 

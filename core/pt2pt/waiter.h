@@ -7,6 +7,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "core/base/clock.h"
+#include "core/pt2pt/doorbell.h"
 
 namespace ingot {
 
@@ -38,6 +39,10 @@ class Waiter {
   // See Worker::WorkInBackground.
   bool ServeInBackground(int bell, absl::FunctionRef<bool()> recalled);
 
+  // A doorbell ends every sleep for as long as it is attached.
+  void Attach(Doorbell& doorbell);
+  void Detach(Doorbell& doorbell);
+
   std::span<Sleeper* const> sleepers() const { return sleepers_; }
   // Changes whenever a thread falls asleep or wakes.
   uint64_t transitions() const { return transitions_; }
@@ -48,6 +53,7 @@ class Waiter {
 
   Worker& worker_;
   std::vector<Sleeper*> sleepers_;
+  std::vector<Doorbell*> doorbells_;
   uint64_t transitions_ = 0;
 };
 

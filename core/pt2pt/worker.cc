@@ -38,12 +38,12 @@ void Worker::Refuse(int rank, absl::string_view cause) {
 }
 
 [[gnu::noinline]] Peer& Worker::NewPeer(int rank, Route route) {
-  const int64_t credits = InitialCredits(job_, route);
-  peers_[rank] = std::make_unique<Peer>(Peer{.credits = credits,
+  const int64_t batch = InitialCredits(job_, route) / 4;
+  peers_[rank] = std::make_unique<Peer>(Peer{.credits = 4 * batch,
                                              .route = route,
                                              .rank = rank,
-                                             .until_credit = credits / 4,
-                                             .credit_batch = credits / 4});
+                                             .until_credit = batch,
+                                             .credit_batch = batch});
   return *peers_[rank];
 }
 

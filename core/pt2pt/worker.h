@@ -8,6 +8,7 @@
 #include <memory>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "core/base/library_lock.h"
 #include "core/pt2pt/activity.h"
 #include "core/pt2pt/flow_control.h"
@@ -68,6 +69,9 @@ class Worker {
   // Returns its size; or -1, and then use Receive.
   inline int64_t TryReceive(int rank, Envelope& selector, std::byte* data, uint64_t capacity);
 
+  // The same out of line.
+  int64_t TryReceive(int rank, Envelope& selector, const Buffer& buffer);
+
   // The message that such a receive would get now, if any. `from` is as in a Request.
   Message* Probe(const Envelope& selector, int from) {
     Message* message = unexpected_.Find(selector);
@@ -87,6 +91,8 @@ class Worker {
   // One-sided access: rdma.cc.
 
   bool UsesSharedMemory();
+  // Copies between this process and an address in that rank's, if the transport can do so at once.
+  bool TryCopy(int rank, std::byte* local, uint64_t remote, size_t bytes, bool writing);
   // Whether the transport to that rank may be able to do the next three.
   bool ReachesWindows(int rank);
   MemoryHandle RegisterWindow(int rank, std::byte* data, size_t bytes);
@@ -104,9 +110,16 @@ class Worker {
   void Poll();
   // For a call that has no need to poll, but that a program may spin on while others wait for it.
   void PollNowAndThen() {
-    if (++unpolled_ % 64 == 0) [[unlikely]]
-      Poll();
+    if (SkipsPoll()) [[likely]]
+      return;
+    unpolled_ = 0;
+    Poll();
   }
+  // Whether that would not poll. If so, it counts as such a call.
+  bool SkipsPoll() { return unpolled_ < 63 && ++unpolled_ != 0; }
+  // True only if a poll would find nothing. It is in eager.h, and keeps the library lock.
+  inline bool PollFindsNothing();
+
   template <class Done>
   void WaitUntil(Done done) {
     for (Waiter::Idleness idleness; !done();) {
@@ -116,6 +129,12 @@ class Worker {
       }
       idleness = {};
     }
+  }
+  template <class Done>
+  void WaitUntil(Done done, Doorbell& doorbell) {
+    waiter_.Attach(doorbell);
+    const absl::Cleanup detach = [&] { waiter_.Detach(doorbell); };
+    WaitUntil(done);
   }
   void Wait(const Request& request) {
     WaitUntil([&] { return request.done(); });
@@ -164,6 +183,7 @@ class Worker {
   const CollectiveHistory& history() const { return history_; }
   const UnexpectedMessages& unexpected() const { return unexpected_; }
   const Rendezvous& rendezvous() const { return rendezvous_; }
+  Waiter& waiter() { return waiter_; }
   const Waiter& waiter() const { return waiter_; }
   const std::vector<Peer*>& backlog() const { return backlog_; }
   // Blocking probes count as receives.
@@ -206,8 +226,8 @@ class Worker {
   bool PollTransports();
   template <bool kLineOnly>
   inline bool TryComplete(Request& receive, Bytes record);
-  // These three return false after the last posted receive, when even a look for another record
-  // would only delay the caller.
+  // These three return false after the last thing that was awaited, when even a look for another
+  // record would only delay the caller.
   inline bool Dispatch(Peer& peer, Bytes record);
   template <class T>
   bool DispatchLines(T& transport, Link* link);
@@ -228,6 +248,7 @@ class Worker {
   bool Flush(Peer& peer);
 
   // progress.cc
+  inline bool HasChores() const;
   bool DoChores();
   bool Housekeep(bool supervisor_readable = false);
   bool HousekeepIfDue(Clock::time_point now);

@@ -2,9 +2,8 @@
 
 #include <poll.h>
 
-#include <csignal>
-
 #include "core/base/presence.h"
+#include "platform/host.h"
 #include "platform/memory.h"
 
 namespace ingot {
@@ -24,17 +23,7 @@ bool ProgressThread::Prepare() {
 }
 
 void ProgressThread::Start() {
-  // The thread inherits a full mask, so that none of the program's handlers runs on it.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  const auto run = [](void* self) -> void* {
-    static_cast<ProgressThread*>(self)->Run();
-    return nullptr;
-  };
-  if (pthread_t thread; pthread_create(&thread, nullptr, run, this) == 0) thread_ = thread;
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  thread_ = platform::StartThread([this] { Run(); });
 }
 
 ProgressThread::~ProgressThread() {

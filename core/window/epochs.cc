@@ -14,13 +14,6 @@ bool AllDone(const std::vector<Request>& requests) {
 
 }  // namespace
 
-std::vector<Window::Remote*> Window::KnownRemotes() {
-  std::vector<Remote*> known;
-  known.reserve(remotes_.size());
-  for (auto& [rank, target] : remotes_) known.push_back(&target);
-  return known;
-}
-
 // It asks all before it waits for any.
 void Window::Synchronise(std::span<Remote* const> targets, bool remotely, bool unlocking) {
   using enum Remote::Hold;
@@ -46,18 +39,11 @@ void Window::Synchronise(std::span<Remote* const> targets, bool remotely, bool u
   ThrowIf(failure);
 }
 
-// A program may spin on its window with this and the flushes, while others need this rank's help.
-void Window::Sync() const {
-  // Orders this rank's loads and stores against those of the others that map the memory.
-  std::atomic_thread_fence(std::memory_order_seq_cst);
-  all_mapped_ ? comm->worker.PollNowAndThen() : comm->worker.Poll();
-}
-
 void Window::Fence(int assertion) {
   Require(locks_held_ == 0 && !all_locked_ && !started_ && !exposed_, MPI_ERR_RMA_SYNC,
           "another kind of epoch is open");
   Failure failure = Failure::kNone;
-  Attempt(failure, [&] { Synchronise(KnownRemotes(), true, false); });
+  if (!all_mapped_) Attempt(failure, [&] { Synchronise(KnownRemotes(), true, false); });
   collective::Barrier(*comm);
   fenced_ = (assertion & MPI_MODE_NOSUCCEED) == 0;
   ThrowIf(failure);
@@ -112,12 +98,14 @@ void Window::Complete() {
   for (const int rank : ranks) targets.emplace_back(&RemoteOf(rank))->started = false;
   Failure failure = Failure::kNone;
   Attempt(failure, [&] { Synchronise(targets, true, false); });
-  std::vector<Request> sends(
-      ranks.size(),
-      {Buffer::OfBytes(nullptr, 0), {comm->context | rma::kSignals, comm->rank, rma::kCompleted}});
-  for (size_t i = 0; i < ranks.size(); ++i)
-    comm->worker.Send(comm->group->JobRank(ranks[i]), &sends[i]);
-  comm->worker.WaitUntil([&] { return AllDone(sends); });
+  std::list<Request> sends;
+  const Request signal{Buffer::OfBytes(nullptr, 0),
+                       {comm->context | rma::kSignals, comm->rank, rma::kCompleted}};
+  for (const int rank : ranks) {
+    if (!comm->worker.TrySend(comm->group->JobRank(rank), signal.envelope, signal.buffer))
+      comm->worker.Send(comm->group->JobRank(rank), &sends.emplace_back(signal));
+  }
+  comm->worker.WaitUntil([&] { return std::ranges::all_of(sends, &Request::done); });
   ThrowIf(failure);
 }
 
@@ -187,14 +175,7 @@ void Window::UnlockAll() {
   Synchronise(KnownRemotes(), true, true);
 }
 
-bool Window::InPassiveEpoch(int rank) {
-  return all_locked_ || RemoteOf(rank).hold != Remote::Hold::kNone;
-}
-
-void Window::Flush(std::optional<int> rank, bool remotely) {
-  Require(rank ? InPassiveEpoch(*rank) : all_locked_ || locks_held_ != 0, MPI_ERR_RMA_SYNC,
-          "no lock is held; call MPI_Win_lock or MPI_Win_lock_all first");
-  if (all_mapped_) return remotely ? Sync() : comm->worker.PollNowAndThen();
+void Window::FlushRemotes(std::optional<int> rank, bool remotely) {
   Remote* target = rank ? &RemoteOf(*rank) : nullptr;
   rank ? Synchronise({&target, 1}, remotely, false) : Synchronise(KnownRemotes(), remotely, false);
   if (!remotely) comm->worker.Poll();

@@ -20,7 +20,7 @@ struct alignas(128) Locks {
 
   std::atomic<int32_t> holders;         // -1 for an exclusive one.
   std::atomic<int64_t> oldest_attempt;  // When it began to wait, by the node's clock; 0 for none.
-  std::atomic<bool> accumulating;
+  alignas(64) std::atomic<bool> accumulating;
 };
 
 // One attempt to start an epoch. Newer attempts give way to the oldest, so that a stream of shared

@@ -5,7 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/comm/communicator.h"
-#include "core/datatype/buffer.h"
+#include "core/datatype/op.h"
 #include "core/window/locks.h"
 
 namespace ingot::rma {
@@ -37,7 +37,8 @@ struct Operation {
   const Datatype* basic = nullptr;  // What an accumulate computes with.
   Buffer origin{};                  // For a swap, the new value and then the expected one.
   Buffer result{};
-  Buffer target{};  // Its address is an offset in the window, until it is applied.
+  Buffer target{};          // Its address is an offset in the window, until it is applied.
+  Kernel kernel = nullptr;  // Of `op` on `basic`, unless that replaces or does nothing.
 };
 
 inline void CheckRange(int64_t low, int64_t high, int64_t window_bytes, int rank) {
@@ -45,8 +46,23 @@ inline void CheckRange(int64_t low, int64_t high, int64_t window_bytes, int rank
           " to ", high - 1, ", but the window has ", window_bytes, " on rank ", rank);
 }
 
-// `operation.target` is in this process's memory.
-void Apply(const Operation& operation, Locks& locks);
+void CombineScattered(Operation operation);
+void CompareAndSwap(Operation operation);
+
+// `operation.target` is in this process's memory. It is inline, as each MPI call knows its opcode.
+inline void Apply(const Operation& operation, Locks& locks) {
+  const auto& [opcode, op, basic, origin, result, target, kernel] = operation;
+  if (opcode == Opcode::kPut) return Copy(origin, target);
+  if (opcode == Opcode::kGet) return Copy(target, result);
+  const Accumulating atomically(locks);
+  if (opcode == Opcode::kSwap) return CompareAndSwap(operation);
+  if (opcode == Opcode::kFetch) Copy(target, result);
+  if (op == MPI_REPLACE) return Copy(origin, target);
+  if (op == MPI_NO_OP) return;
+  if (origin.type != basic || !origin.contiguous() || !basic->gapless || !target.contiguous())
+    return CombineScattered(operation);
+  kernel(origin.data(), target.data(), target.data(), origin.count);
+}
 
 // Asks a target to do something. It is followed by the description of a target datatype that is
 // not dense, and then by the origin's data; or, if they are too large, they come as messages of

@@ -44,6 +44,7 @@ bool Origin::TrySendNow(const Operation& operation) {
 Origin::PendingOp& Origin::Open(const Operation& operation) {
   PendingOp& pending = pending_.emplace_back();
   pending.origin = this;
+  pending.reply.total = 0;
   pending.place = std::prev(pending_.end());
   pending.number = ++opened_;
   pending.operation = operation;
@@ -52,13 +53,19 @@ Origin::PendingOp& Origin::Open(const Operation& operation) {
   return pending;
 }
 
-void Origin::Start(const Operation& operation, const std::shared_ptr<LocalCompletion>& outcome) {
+void Origin::Start(Operation operation, const std::shared_ptr<LocalCompletion>& outcome) {
   if (pending_.size() >= kMostPending)
     comm_.worker.WaitUntil([this] { return pending_.size() < kMostPending / 2; });
   if (TrySendNow(operation)) return;
   const Buffer& local = operation.opcode == Opcode::kGet ? operation.result : operation.origin;
   const bool direct = operation.opcode <= Opcode::kGet && local.contiguous() &&
                       operation.target.dense() && local.bytes() > kLargestInline;
+  if (direct && base_ != 0) {
+    const ActiveMessage header = HeaderFor(operation, 0);
+    if (comm_.worker.TryCopy(comm_.group->JobRank(rank_), local.data(), base_ + header.offset,
+                             header.bytes, operation.opcode == Opcode::kPut))
+      return;
+  }
   if (direct && std::exchange(may_register_, false) &&
       comm_.worker.ReachesWindows(comm_.group->JobRank(rank_)))
     Dispatch(Open({Opcode::kRegister}));

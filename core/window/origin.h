@@ -5,6 +5,7 @@
 #include <list>
 #include <memory>
 
+#include "absl/container/inlined_vector.h"
 #include "core/pt2pt/worker.h"
 #include "core/window/operation.h"
 
@@ -18,12 +19,13 @@ struct LocalCompletion {
 
 class Origin {
  public:
-  Origin(Communicator& comm, int rank, bool may_register)
-      : comm_(comm), rank_(rank), may_register_(may_register) {}
+  // `base` is the window's address in the target's process, or 0 if it has none in host memory.
+  Origin(Communicator& comm, int rank, uint64_t base, bool may_register)
+      : comm_(comm), rank_(rank), base_(base), may_register_(may_register) {}
   Origin(const Origin&) = delete;
 
   // `outcome` may be null.
-  void Start(const Operation& operation, const std::shared_ptr<LocalCompletion>& outcome);
+  void Start(Operation operation, const std::shared_ptr<LocalCompletion>& outcome);
   // Sends a lock, an unlock or a flush, once what has been started is out of this rank's hands.
   // A flush that has nothing to confirm is left out.
   void Ask(Opcode opcode);
@@ -34,6 +36,7 @@ class Origin {
 
  private:
   struct PendingOp final : Task {
+    PendingOp() {}  // NOLINT(modernize-use-equals-default): a default one would zero it all.
     void Resume() override { origin->Advance(*this); }
 
     Origin* origin;
@@ -43,10 +46,10 @@ class Origin {
     Ref<const Datatype> types[3];
     std::shared_ptr<LocalCompletion> outcome;
     bool direct = false;
-    std::vector<std::byte> header;
+    absl::InlinedVector<std::byte, 64> header;
     std::vector<int64_t> description;
-    Request messages[3] = {};
-    Request reply{};
+    Request messages[3];
+    Request reply;
     union {
       Ack ack;
       Region region{};
@@ -63,6 +66,7 @@ class Origin {
 
   Communicator& comm_;
   int rank_;
+  uint64_t base_;
   bool may_register_;
   std::optional<Region> region_;
   bool unconfirmed_ = false;  // An active message with no reply has gone since the last flush.

@@ -80,10 +80,9 @@ Operation Target::Interpret(const ActiveMessage& header, std::span<const int64_t
   if (header.opcode == Opcode::kAccumulate || header.opcode == Opcode::kFetch) {
     const size_t index = header.basic - kFirstTypeHandle;
     operation.basic = index < std::size(predefined_types) ? predefined_types[index] : nullptr;
-    Require(
-        operation.op == MPI_REPLACE || operation.op == MPI_NO_OP ||
-            (operation.basic != nullptr && FindKernel(operation.op, *operation.basic) != nullptr),
-        MPI_ERR_OP, "an accumulate is malformed");
+    if (operation.basic != nullptr) operation.kernel = FindKernel(operation.op, *operation.basic);
+    Require(operation.op == MPI_REPLACE || operation.op == MPI_NO_OP || operation.kernel != nullptr,
+            MPI_ERR_OP, "an accumulate is malformed");
   }
   auto* offset = reinterpret_cast<std::byte*>(header.offset);
   if (!description.empty()) type = RebuildItems(description);
@@ -100,22 +99,29 @@ void Target::Reply(int rank, const ActiveMessage& header, const Buffer& buffer,
   if (!comm_.worker.TrySend(peer, reply.envelope, buffer)) comm_.worker.Send(peer, &reply);
 }
 
-// A small put or accumulate needs no waiting, and so no queue. Nor does a flush that succeeds.
+// A small operation needs no waiting, and so no queue. Nor does a flush that succeeds.
 bool Target::TryAtOnce(int rank, OriginState& origin, Bytes message) {
   const auto header = Load<ActiveMessage>(message.data());
   if (origin.served || header.apart || header.description_words != 0) return false;
   if (header.opcode == Opcode::kFlush && origin.failure == Failure::kNone)
     return comm_.worker.TrySend(comm_.group->JobRank(rank), From(comm_.rank, kReplies, header.tag),
                                 Buffer::OfBytes(nullptr, 0));
-  if (header.opcode != Opcode::kPut && header.opcode != Opcode::kAccumulate) return false;
+  if (header.opcode > Opcode::kSwap || header.bytes > kLargestInline) return false;
+  std::byte result[kLargestInline];
   Failure failure = Failure::kNone;
   Attempt(failure, [&] {
     Ref<Datatype> unused;
     Operation operation = Interpret(header, {}, unused);
     operation.origin = Buffer::OfBytes(&message[sizeof header], PayloadBytes(header));
+    operation.result = Buffer::OfBytes(result, header.bytes);
     Apply(operation, locks_);
   });
-  if (origin.failure == Failure::kNone) origin.failure = failure;
+  if (Returns(header.opcode)) {
+    comm_.worker.SendDetached(comm_.group->JobRank(rank), From(comm_.rank, kReplies, header.tag),
+                              Bytes(result, failure == Failure::kNone ? header.bytes : 0));
+  } else if (origin.failure == Failure::kNone) {
+    origin.failure = failure;
+  }
   return true;
 }
 

@@ -11,8 +11,11 @@ Window::Window(Communicator& over, int flavor, void* given, Part own, bool back_
       flavor(flavor),
       base(given),
       size(own.size),
-      displacement_unit(static_cast<int>(own.unit)),
-      parts_(collective::Collect(*comm, own)) {
+      displacement_unit(static_cast<int>(own.unit)) {
+  if (flavor == MPI_WIN_FLAVOR_CREATE && !Buffer::Of(given, size, Predefined(MPI_BYTE)).on_device())
+    own.address = reinterpret_cast<uintptr_t>(given);
+  parts_ = collective::Collect(*comm, own);
+  remotes_.resize(comm->size);
   Worker& worker = comm->worker;
   // A job that does without the shared-memory transport shares only what it asks to.
   const bool shared = flavor == MPI_WIN_FLAVOR_SHARED;
@@ -59,44 +62,17 @@ std::byte* Window::MappedAt(int rank) const {
              : nullptr;
 }
 
-Window::Remote& Window::FindRemote(int rank) {
-  const auto [entry, is_new] = remotes_.try_emplace(rank);
-  Remote& target = entry->second;
-  if (!is_new) return target;
+Window::Remote& Window::NewRemote(int rank) {
+  Remote& target = *known_.emplace_back((remotes_[rank] = std::make_unique<Remote>()).get());
   if (const int neighbour = neighbours_->Find(comm->group->JobRank(rank));
       neighbour != MPI_UNDEFINED)
     target.locks = &memory_->LocksOf(neighbour);
   target.mapped = MappedAt(rank);
+  target.on_host =
+      target.mapped != nullptr && (flavor != MPI_WIN_FLAVOR_CREATE || parts_[rank].address != 0);
   if (target.mapped == nullptr && rank != comm->rank)
-    target.origin.emplace(*comm, rank, flavor != MPI_WIN_FLAVOR_DYNAMIC);
+    target.origin.emplace(*comm, rank, parts_[rank].address, flavor != MPI_WIN_FLAVOR_DYNAMIC);
   return target;
-}
-
-void Window::Access(int rank, rma::Operation& operation,
-                    const std::shared_ptr<rma::LocalCompletion>& outcome) {
-  Remote& target = RemoteOf(rank);
-  Require(fenced_ || all_locked_ || target.started || target.hold != Remote::Hold::kNone,
-          MPI_ERR_RMA_SYNC, "no epoch is open on rank ", rank,
-          "; call MPI_Win_lock, MPI_Win_fence or MPI_Win_start first");
-  Buffer& buffer = operation.target;
-  if ((rma::Returns(operation.opcode) ? buffer : operation.origin).bytes() == 0) return;
-  const auto offset = static_cast<int64_t>(reinterpret_cast<uintptr_t>(buffer.address));
-  if (flavor != MPI_WIN_FLAVOR_DYNAMIC) {
-    const auto [low, high] = SpanOf(buffer.count, *buffer.type, offset);
-    rma::CheckRange(low, high, parts_[rank].size, rank);
-  }
-  // MPI_Win_lock_all has left it for now to reach a rank on another node.
-  if (all_locked_ && (*all_locked_ & MPI_MODE_NOCHECK) == 0 && target.hold != Remote::Hold::kShared)
-    Acquire(target, false);
-  if (target.origin) return target.origin->Start(operation, outcome);
-  if (rank == comm->rank) {
-    buffer = target_->Locate(buffer);
-  } else {
-    buffer.address = target.mapped + offset;
-  }
-  rma::Apply(operation, *target.locks);
-  // Its request is done already, so this is the one chance for a program that spins on a flag.
-  if (outcome != nullptr) comm->worker.Poll();
 }
 
 }  // namespace ingot

@@ -90,3 +90,18 @@ suite_test(
     8,
     9,
 ]]
+
+# Two levels of meetings, with pairs in the first. Credits do not divide evenly among these ranks.
+suite_test(
+    name = "on_node_test",
+    only = "OnNode.*",
+    ranks = 35,
+)
+
+suite_test(
+    name = "on_node_asleep_test",
+    only = "OnNode.*",
+    ranks = 5,
+    settings = ["INGOT_SLEEP_AFTER_US=0"],
+    tags = ["sanitize"],
+)

@@ -179,6 +179,40 @@ TEST(File, OwnPointerMovesAndAReadStopsAtTheEnd) {
   MPI_File_close(&handle);
 }
 
+TEST(File, LargeAccessesGoOnInTheBackgroundAndInOrder) {
+  constexpr int kEach = 200000;
+  const TemporaryFile file;
+  MPI_File handle = file.Open(kNew);
+  MPI_File_set_view(handle, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
+  const std::vector<int> all = Rising((kEach + 1) * SizeOf());
+  const int first = (kEach + 1) * RankIn();
+  MPI_Request requests[3];
+  MPI_File_seek(handle, first, MPI_SEEK_SET);
+  MPI_File_iwrite(handle, &all[first], kEach, MPI_INT, &requests[0]);
+  MPI_File_iwrite(handle, &all[first + kEach], 1, MPI_INT, &requests[1]);
+  MPI_Request_free(&requests[1]);
+  MPI_File_sync(handle);
+  EXPECT_EQ(file.Ints(), all);
+
+  // Both reads meet the end of the file.
+  std::vector<int> back[2] = {std::vector<int>(all.size() + 5), std::vector<int>(all.size() + 5)};
+  const int room = static_cast<int>(back[0].size());
+  MPI_File_iread_at(handle, 0, back[0].data(), room, MPI_INT, &requests[1]);
+  MPI_File_seek(handle, 0, MPI_SEEK_SET);
+  MPI_File_iread(handle, back[1].data(), room, MPI_INT, &requests[2]);
+  MPI_Status statuses[3];
+  MPI_Waitall(3, requests, statuses);
+  EXPECT_EQ(CountOf(statuses[0], MPI_INT), kEach);
+  for (int i = 0; i < 2; ++i) {
+    back[i].resize(CountOf(statuses[i + 1], MPI_INT));
+    EXPECT_EQ(back[i], all);
+  }
+  MPI_Offset place = 0;
+  MPI_File_get_position(handle, &place);
+  EXPECT_EQ(place, all.size());
+  MPI_File_close(&handle);
+}
+
 TEST(File, SharedPointerGivesEachWriteItsOwnPlace) {
   const TemporaryFile file;
   MPI_File handle = file.Open(kNew);
@@ -244,6 +278,11 @@ TEST(File, FullDiskFailsOnEveryRank) {
             MPI_SUCCESS);
   EXPECT_EQ(MPI_File_write(handle, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE), MPI_ERR_NO_SPACE);
   EXPECT_EQ(MPI_File_write_at_all(handle, RankIn(), "x", 1, MPI_CHAR, MPI_STATUS_IGNORE),
+            MPI_ERR_NO_SPACE);
+  const std::vector<int> large = Rising(100000);
+  MPI_Request request = MPI_REQUEST_NULL;
+  const int started = MPI_File_iwrite(handle, large.data(), 100000, MPI_INT, &request);
+  EXPECT_EQ(started != MPI_SUCCESS ? started : MPI_Wait(&request, MPI_STATUS_IGNORE),
             MPI_ERR_NO_SPACE);
   MPI_File_close(&handle);
 }

@@ -60,6 +60,7 @@ AWAY = ["Exchange", "ThreadedExchange", "Burst", "Allreduce", "PassiveTarget", "
 @each(
     *on_both(*(Job(2, f"{what}WhileAway") for what in AWAY)),
     *on_both(Job(2, "UserOperationAwaitsTheProgram")),
+    Job(2, "WriteWhileAway"),
     Job(2, "CountThreads"),
     Job(2, "CountThreads alone", NO_THREAD),
     at_once=4,

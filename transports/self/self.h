@@ -41,9 +41,11 @@ class SelfTransport : public WithoutRails {
   void Publish(Link*, size_t bytes) { writer_.Publish(bytes); }
   static void Push(Link*) {}
 
+  bool empty() const { return writer_.head() == reader_.consumed(); }
+
   template <class Deliver>
   bool Poll(Deliver&& deliver) {
-    if (writer_.head() == reader_.consumed()) return false;
+    if (empty()) return false;
     for (ring::Record record; reader_.Peek(&record) == ring::Arrival::kRecord;) {
       deliver(&link_, Bytes(record.payload, record.length));
       reader_.Consume(record);

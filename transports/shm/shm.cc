@@ -47,20 +47,18 @@ void ShmTransport::Disarm() {
   }
 }
 
-template <class Copy>
-void ShmTransport::Move(ShmLink& link, const Transfer& transfer, Copy copy) {
+bool ShmTransport::Copy(Link* link, std::byte* local, uint64_t remote, size_t bytes, bool writing) {
+  pid_t& process = Own(link).process;
+  if (process != 0 && !(writing ? platform::WriteProcess(process, remote, local, bytes)
+                                : platform::ReadProcess(process, remote, local, bytes)))
+    process = 0;
+  return process != 0;
+}
+
+void ShmTransport::Move(Link* link, const Transfer& transfer, bool writing) {
   const uint64_t remote = transfer.remote.address + transfer.remote_offset;
-  if (link.process != 0 && !copy(link.process, remote, transfer.local, transfer.bytes))
-    link.process = 0;
-  host_->finished.push_back({transfer.cookie, link.process != 0});
-}
-
-void ShmTransport::Read(Link* link, const Transfer& transfer) {
-  Move(Own(link), transfer, platform::ReadProcess);
-}
-
-void ShmTransport::Write(Link* link, const Transfer& transfer) {
-  Move(Own(link), transfer, platform::WriteProcess);
+  host_->finished.push_back(
+      {transfer.cookie, Copy(link, transfer.local, remote, transfer.bytes, writing)});
 }
 
 void ShmTransport::Break(ShmLink& link, absl::string_view cause) {

@@ -129,12 +129,10 @@ class ShmTransport : public WithoutRails {
     return {{.address = reinterpret_cast<uintptr_t>(data)},
             Own(link).process != 0 ? data : nullptr};
   }
-  static MemoryHandle RegisterWindow(Link* link, std::byte* data, size_t bytes) {
-    return RegisterMemory(link, data, bytes);
-  }
   static void DeregisterMemory(const MemoryHandle&) {}
-  void Read(Link* link, const Transfer& transfer);
-  void Write(Link* link, const Transfer& transfer);
+  static bool Copy(Link* link, std::byte* local, uint64_t remote, size_t bytes, bool writing);
+  void Read(Link* link, const Transfer& transfer) { Move(link, transfer, false); }
+  void Write(Link* link, const Transfer& transfer) { Move(link, transfer, true); }
   static bool RetractShare(Link* link, uint64_t id) { return TakeShare(Own(link).out, id); }
   static bool ClaimShare(Link* link, uint64_t id) { return TakeShare(Own(link).in, id); }
 
@@ -197,8 +195,7 @@ class ShmTransport : public WithoutRails {
   }
 
   std::byte* ReserveWithCredit(ShmLink& link, size_t bytes);
-  template <class Copy>
-  void Move(ShmLink& link, const Transfer& transfer, Copy copy);
+  void Move(Link* link, const Transfer& transfer, bool writing);
   void Break(ShmLink& link, absl::string_view cause);
 
   // In connect.cc.

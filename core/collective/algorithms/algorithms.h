@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "core/collective/algorithms/team.h"
 #include "core/collective/schedule.h"
@@ -21,6 +22,10 @@ class Partition {
   static Partition Of(int blocks, absl::FunctionRef<int64_t(int)> items_in);
 
   int64_t total() const { return starts_.back(); }
+  int64_t ItemsIn(int block) const { return starts_[block + 1] - starts_[block]; }
+  int64_t MostItems() const;
+  // The same on two ranks if their partitions are.
+  uint64_t Digest() const;
   Buffer Block(const Buffer& whole, int block) const { return Run(whole, block, block + 1); }
 
   // Calls `use(cut)` for `count` blocks from `first` on; `cut(whole)` gives their part of a
@@ -39,15 +44,21 @@ class Partition {
     return whole.Slice(starts_[first], starts_[end] - starts_[first]);
   }
 
-  std::vector<int64_t> starts_;
+  absl::InlinedVector<int64_t, 17> starts_;
 };
 
 // The buffer that goes to, or comes from, each rank.
 using Blocks = absl::FunctionRef<Buffer(int)>;
 
 // Whether `bytes` are worth cutting into a block for each member.
-inline bool IsLarge(int64_t bytes, const Team& team) {
-  return bytes >= 32768 && bytes / team.size >= 1024;
+inline bool IsLarge(int64_t bytes, int members) {
+  return bytes >= std::max<int64_t>(32768, int64_t{1024} * members);
+}
+
+// Between two members, splitting a reduction saves no traffic and costs a round.
+inline bool IsWorthSplitting(const Team& team, const Buffer& in) {
+  return team.size > 1 && IsLarge(team.size == 2 ? in.bytes() / 16 : in.bytes(), team.size) &&
+         in.count >= team.size;
 }
 
 // Trees and Bruck's exchange forward each block several times, which pays only for small ones.
@@ -66,6 +77,10 @@ void Allgather(const Team& team, const Buffer& mine, const Buffer& whole, const 
 // `all` holds a block the size of `mine` for each member, and matters only at the root.
 void GatherByTree(const Team& team, const Buffer& mine, const Buffer& all, int root);
 void ScatterByTree(const Team& team, const Buffer& all, const Buffer& mine, int root);
+
+// varied.cc, for blocking calls on the whole group.
+void GathervByTree(const Team& team, const Buffer& mine, Blocks all, int root);
+void ScattervByTree(const Team& team, Blocks all, const Buffer& mine, int root);
 
 // reduce.cc. `in` may be `out`.
 void Reduce(const Team& team, const Buffer& in, const Buffer& out, int root);

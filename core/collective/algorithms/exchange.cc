@@ -24,8 +24,8 @@ void ExchangeByBruck(const Team& team, const Buffer& out, const Buffer& in) {
     schedule.Keep(*hopping);
     const Buffer leaving{by_distance.address, 1, hopping.get()};
     const Buffer landing{arrivals.address, 1, hopping.get()};
-    team.Receive(team.rank - bit, landing);
     team.Send(team.rank + bit, leaving);
+    team.Receive(team.rank - bit, landing);
     schedule.Fence();
     schedule.Copy(landing, leaving);
   }

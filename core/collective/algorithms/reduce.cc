@@ -11,10 +11,6 @@ namespace {
 
 constexpr int64_t kScanSegment = 64 << 10;
 
-bool IsWorthSplitting(const Team& team, const Buffer& in) {
-  return team.size > 1 && IsLarge(in.bytes(), team) && in.count >= team.size;
-}
-
 // The allgather's rounds in reverse: each sends half of what is left and reduces the rest.
 void ReduceScatterByHalving(const Team& team, const Buffer& in, const Buffer& work,
                             const Partition& blocks) {
@@ -27,13 +23,13 @@ void ReduceScatterByHalving(const Team& team, const Buffer& in, const Buffer& wo
     // The first round reads the input and receives into `work`, which saves a copy.
     if (in_work && !arrivals) arrivals = schedule.TemporaryLike(work);
     const Buffer landing = in_work ? *arrivals : work;
-    blocks.Around(team.rank, moved,
-                  [&](auto cut) { team.Receive(team.rank - kept, cut(landing)); });
     blocks.Around(team.Wrap(team.rank + kept), moved,
                   [&](auto cut) { team.Send(team.rank + kept, cut(in_work ? work : in)); });
+    blocks.Around(team.rank, moved,
+                  [&](auto cut) { team.Receive(team.rank - kept, cut(landing)); });
     schedule.Fence();
     blocks.Around(team.rank, moved, [&](auto cut) {
-      schedule.Reduce(cut(in_work ? landing : in), cut(work), cut(work));
+      schedule.Reduce(cut(in_work ? work : in), cut(landing), cut(work));
     });
     if (!in_work && moved < kept) {
       const int idle = team.Wrap(team.rank + moved);
@@ -53,8 +49,8 @@ void ReduceScatterInOrder(const Team& team, const Buffer& in, const Buffer& work
   const auto from = [&](int member) { return all.Slice(member * own.count, own.count); };
   schedule.Copy(own, from(team.rank));
   for (int distance = 1; distance < team.size; ++distance) {
-    team.Receive(team.rank - distance, from(team.Wrap(team.rank - distance)));
     team.Send(team.rank + distance, blocks.Block(in, team.Wrap(team.rank + distance)));
+    team.Receive(team.rank - distance, from(team.Wrap(team.rank - distance)));
     if (distance % kAtOnce == 0) schedule.Fence();
   }
   schedule.Fence();
@@ -118,7 +114,7 @@ void ScanByChain(const Team& team, const Buffer& in, const Buffer& out, bool inc
 }  // namespace
 
 void Reduce(const Team& team, const Buffer& in, const Buffer& out, int root) {
-  if (team.size <= 2 || !IsWorthSplitting(team, in)) return ReduceByTree(team, in, out, root);
+  if (!IsWorthSplitting(team, in)) return ReduceByTree(team, in, out, root);
   const Partition blocks = Partition::Even(in.count, team.size);
   const Buffer work = team.rank == root ? out : team.steps.TemporaryLike(in);
   ReduceScatterBlocks(team, in, work, blocks);
@@ -139,7 +135,7 @@ void Allreduce(const Team& team, const Buffer& in, const Buffer& out) {
 void ReduceScatter(const Team& team, const Buffer& in, const Buffer& mine,
                    const Partition& blocks) {
   const Buffer work = team.steps.TemporaryLike(in);
-  if (team.size > 1 && (team.steps.reduction().commutative() || IsLarge(in.bytes(), team))) {
+  if (team.size > 1 && (team.steps.reduction().commutative() || IsLarge(in.bytes(), team.size))) {
     ReduceScatterBlocks(team, in, work, blocks);
   } else {
     AllreduceByDoubling(team, in, work);

@@ -52,6 +52,11 @@ struct TreePlace {
   int span;
 };
 
+// How many members there are beyond a power of two.
+inline int PairsBeforeDoubling(int size) {
+  return size - static_cast<int>(std::bit_floor<unsigned>(size));
+}
+
 template <class Team>
 void BarrierByDissemination(const Team& team) {
   for (int distance = 1; distance < team.size; distance *= 2) {
@@ -76,8 +81,8 @@ void BroadcastByTree(const Team& team, const Data& data, int root) {
 template <class Team, class Data>
 void AllreduceByDoubling(const Team& team, const Data& in, const Data& out) {
   auto& steps = team.steps;
-  const int doubling = static_cast<int>(std::bit_floor<unsigned>(team.size));
-  const int extra = team.size - doubling;
+  const int extra = PairsBeforeDoubling(team.size);
+  const int doubling = team.size - extra;
   const bool paired = team.rank < 2 * extra;
   if (paired && team.rank % 2 == 0) {
     team.Send(team.rank + 1, in);

@@ -10,9 +10,8 @@ namespace ingot::mpi {
 
 class Scheduled final : public Operation {
  public:
-  explicit Scheduled(Communicator& comm, uint8_t kind = Signature::kInternal) {
-    schedule.Begin(CollectiveCall(comm, kind));
-  }
+  explicit Scheduled(Communicator& comm, uint8_t kind = Signature::kInternal)
+      : borrowed(Schedule::Borrow(CollectiveCall(comm, kind))) {}
 
   // Wraps a planned schedule in a request, and starts it unless it is persistent.
   static MPI_Request Submit(std::unique_ptr<Scheduled> planned, bool persistent) {
@@ -30,7 +29,8 @@ class Scheduled final : public Operation {
     schedule.ThrowIfFailed();
   }
 
-  Schedule schedule;
+  Schedule::Borrowed borrowed;
+  Schedule& schedule = *borrowed;
 };
 
 template <auto kPlan, uint8_t kKind>

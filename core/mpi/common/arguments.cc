@@ -94,8 +94,11 @@ Reduction FindReduction(MPI_Op op, const Datatype& type) {
   Require(kernel != nullptr, MPI_ERR_OP, "op does not apply to ",
           type.basic != nullptr ? type.basic->annotations.name.c_str()
                                 : "a datatype of mixed elements");
-  recent_reduction = {type.basic, {.kernel = kernel, .op = op}};
-  return recent_reduction.second;
+  if (type.predefined != nullptr)
+    known_kernels[reinterpret_cast<uintptr_t>(type.predefined) - kFirstTypeHandle]
+                 [reinterpret_cast<uintptr_t>(op) - reinterpret_cast<uintptr_t>(MPI_OP_NULL)] =
+                     kernel;
+  return {.kernel = kernel, .op = op};
 }
 
 }  // namespace ingot::mpi

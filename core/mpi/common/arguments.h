@@ -202,13 +202,23 @@ MPI_Group NewGroup(Ref<const Group> group);
 inline bool IsPredefinedOp(MPI_Op op) { return op > MPI_OP_NULL && op <= MPI_NO_OP; }
 UserOp& UserOpOf(MPI_Op handle);
 Reduction FindReduction(MPI_Op op, const Datatype& type);
-// The last predefined operation that was found to apply, and to which predefined type.
-inline std::pair<const Datatype*, Reduction> recent_reduction;
+// The kernels that have been found, by the type's index and the operation's.
+inline Kernel known_kernels[std::size(predefined_types)][32];
+
+inline Kernel KnownKernel(MPI_Op op, size_t type_index) {
+  const uintptr_t index =
+      reinterpret_cast<uintptr_t>(op) - reinterpret_cast<uintptr_t>(MPI_OP_NULL);
+  return index < std::size(known_kernels[0]) ? known_kernels[type_index][index] : nullptr;
+}
+
 inline Reduction ReductionOf(MPI_Op op, const Datatype& type) {
-  const auto& [basic, recent] = recent_reduction;
-  if (&type != basic || op != recent.op) [[unlikely]]
+  const Kernel kernel =
+      type.predefined != nullptr
+          ? KnownKernel(op, reinterpret_cast<uintptr_t>(type.predefined) - kFirstTypeHandle)
+          : nullptr;
+  if (kernel == nullptr) [[unlikely]]
     return FindReduction(op, type);
-  return {.kernel = recent.kernel, .op = op};
+  return {.kernel = kernel, .op = op};
 }
 
 // Stores at most `capacity` characters, the final null included, and returns how many precede it.

@@ -23,7 +23,9 @@ struct SizedCount {
 // counts and addresses all go in the list of large counts.
 class Recorder {
  public:
-  Recorder(int combiner, bool wide) : recipe_{combiner}, wide_(wide) {}
+  Recorder(int combiner, bool wide) : recipe_{combiner}, wide_(wide) {
+    recipe_.integers.reserve(16);
+  }
 
   int Integer(int value) { return recipe_.integers.emplace_back(value); }
   int64_t Number(int64_t value) {

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "core/mpi/common/arguments.h"
+#include "core/mpi/common/quick.h"
 #include "core/mpi/pt2pt/cleanup.h"
 
 namespace ingot::mpi {
@@ -12,15 +12,15 @@ namespace ingot::mpi {
 int GrantThreadLevel(int required) {
   const int level =
       std::min(required, LibraryLock::kAvailable ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED);
+  quick::ReviewSizes();
   const absl::Status status =
       level == MPI_THREAD_MULTIPLE ? LibraryLock::Enable() : absl::OkStatus();
   if (!status.ok()) TheWorker().Abort(1, status.message());
-  ReviewQuickPath();
   return level;
 }
 
 void AfterEnding() {
-  ReviewQuickPath();
+  quick::ReviewSizes();
   if (Runtime::Current() == nullptr) {
     DiscardBufferedSends();
     return DiscardFreedRequests();

@@ -88,9 +88,7 @@ void File_set_size(MPI_File fh, MPI_Offset size) { ChangeSize(fh, size, false); 
 
 void File_preallocate(MPI_File fh, MPI_Offset size) { ChangeSize(fh, size, true); }
 
-void File_get_size(MPI_File fh, MPI_Offset* size) {
-  Need(size, "size") = FileOf(fh).storage().Size();
-}
+void File_get_size(MPI_File fh, MPI_Offset* size) { Need(size, "size") = FileOf(fh).Size(); }
 
 void File_get_group(MPI_File fh, MPI_Group* group) {
   Result(group, "group").Set(NewGroup(FileOf(fh).comm->group));

@@ -12,9 +12,6 @@ void DetachBufferOf(const Object& owner);
 // Releases a request that the program freed earlier, and that is now done.
 void Recycle(MPI_Request request);
 
-// For whenever the Runtime or the library lock comes or goes.
-void ReviewQuickPath();
-
 // For when the Runtime has gone.
 void DiscardBufferedSends();
 void DiscardFreedRequests();

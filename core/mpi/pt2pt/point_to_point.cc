@@ -2,7 +2,6 @@
 #include <optional>
 
 #include "core/mpi/common/requests.h"
-#include "core/mpi/pt2pt/cleanup.h"
 #include "core/mpi/pt2pt/endpoints.h"
 #include "core/mpi/pt2pt/quick.h"
 
@@ -62,27 +61,23 @@ void StartSendrecv(const Outbound& out, const Inbound& in, bool replace, MPI_Req
   *request = UserRequest::Create(&in.comm, std::make_unique<SendrecvRequest>(out, in, replace));
 }
 
-// True if the message has come within a moment, and has been received.
-bool TryReceiveNow(const Inbound& in, MPI_Status* status) {
-  if (in.envelope.source == MPI_PROC_NULL || LibraryLock::Contended()) return false;
-  Envelope matched = in.envelope.ByField();
-  const int64_t bytes =
-      in.comm.worker.TryReceive(SenderOf(in.comm, matched.source), matched, in.buffer.address,
-                                Request::CapacityOf(in.buffer));
-  if (bytes >= 0) SetStatus(status, matched.source, matched.tag, bytes);
-  return bytes >= 0;
+[[gnu::always_inline]] inline void ReceiveAndWait(const Inbound& in, MPI_Status* status) {
+  if (Envelope matched = in.envelope.ByField(); matched.source != MPI_PROC_NULL) {
+    const int64_t bytes =
+        in.comm.worker.TryReceive(SenderOf(in.comm, matched.source), matched, in.buffer);
+    if (bytes >= 0) return SetStatus(status, matched.source, matched.tag, bytes);
+  }
+  Request receive;
+  in.Start(receive);
+  in.comm.worker.Wait(receive);
+  FinishReceive(receive, status);
+}
+
+void SendAndReceive(const Outbound& out, const Inbound& in, bool replace, MPI_Status* status) {
+  out.TryNow() ? ReceiveAndWait(in, status) : SendrecvRequest(out, in, replace).Run(status);
 }
 
 }  // namespace
-
-void ReviewQuickPath() {
-  const bool open = Runtime::Current() != nullptr && !LibraryLock::enabled();
-  for (size_t i = 0; i < std::size(quick::sizes); ++i) {
-    const Datatype* type = predefined_types[i];
-    const uint8_t size = open && type != nullptr && type->gapless ? type->size() : 0;
-    if (quick::sizes[i] != size) quick::sizes[i] = size;  // Other threads may be reading the zeros.
-  }
-}
 
 void Send(const void* buf, Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
   const Outbound out(buf, count, datatype, dest, tag, comm);
@@ -108,12 +103,7 @@ void Issend(const void* buf, Count count, MPI_Datatype datatype, int dest, int t
 
 void Recv(void* buf, Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
           MPI_Status* status) {
-  const Inbound in(buf, count, datatype, source, tag, comm);
-  if (TryReceiveNow(in, status)) return;
-  Request receive;
-  in.Start(receive);
-  in.comm.worker.Wait(receive);
-  FinishReceive(receive, status);
+  ReceiveAndWait({buf, count, datatype, source, tag, comm}, status);
 }
 
 void Irecv(void* buf, Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
@@ -130,16 +120,14 @@ void Irecv(void* buf, Count count, MPI_Datatype datatype, int source, int tag, M
 void Sendrecv(const void* sendbuf, Count sendcount, MPI_Datatype sendtype, int dest, int sendtag,
               void* recvbuf, Count recvcount, MPI_Datatype recvtype, int source, int recvtag,
               MPI_Comm comm, MPI_Status* status) {
-  SendrecvRequest({sendbuf, sendcount, sendtype, dest, sendtag, comm, kSendbuf},
-                  {recvbuf, recvcount, recvtype, source, recvtag, comm, kRecvbuf}, false)
-      .Run(status);
+  SendAndReceive({sendbuf, sendcount, sendtype, dest, sendtag, comm, kSendbuf},
+                 {recvbuf, recvcount, recvtype, source, recvtag, comm, kRecvbuf}, false, status);
 }
 
 void Sendrecv_replace(void* buf, Count count, MPI_Datatype datatype, int dest, int sendtag,
                       int source, int recvtag, MPI_Comm comm, MPI_Status* status) {
-  SendrecvRequest({buf, count, datatype, dest, sendtag, comm},
-                  {buf, count, datatype, source, recvtag, comm}, true)
-      .Run(status);
+  SendAndReceive({buf, count, datatype, dest, sendtag, comm},
+                 {buf, count, datatype, source, recvtag, comm}, true, status);
 }
 
 void Isendrecv(const void* sendbuf, Count sendcount, MPI_Datatype sendtype, int dest, int sendtag,

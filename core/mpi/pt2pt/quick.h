@@ -1,46 +1,40 @@
-// The commonest sends and receives, with their arguments checked in a way that cannot throw, so
-// that the export needs no frame of its own. Each does the whole call through the worker's inline
-// path, or does nothing, and the checks that name an error then follow.
+// The quick forms of sends, receives and polls: see common/quick.h.
 #pragma once
 
+#include "core/mpi/common/quick.h"
 #include "core/mpi/common/requests.h"
 #include "core/pt2pt/eager.h"
 
 namespace ingot::mpi::quick {
 
-// The size of each predefined type that has no gaps. All are 0 unless MPI is running unlocked.
-inline uint8_t sizes[std::size(predefined_types)];
-
 template <bool kReceiving>
-struct Call {
-  bool Accept(const void* buf, int count, MPI_Datatype datatype, int rank, int tag,
-              MPI_Comm handle) {
-    index = reinterpret_cast<uintptr_t>(datatype) - kFirstTypeHandle;
-    if (index >= std::size(sizes) || sizes[index] == 0) [[unlikely]]
-      return false;
-    if ((count | tag) < 0 || IsPredefined(buf)) [[unlikely]] {
-      if (count < 0 || (count != 0 && IsPredefined(buf)) ||
-          (tag < 0 && (!kReceiving || tag != MPI_ANY_TAG)))
-        return false;
-    }
-    bytes = size_t{sizes[index]} * static_cast<unsigned>(count);
+struct Endpoint {
+  bool Accept(int rank, int tag, MPI_Comm handle) {
     comm = FindComm(handle, false);
-    if (comm == nullptr) [[unlikely]]
+    if (comm == nullptr || (tag < 0 && (!kReceiving || tag != MPI_ANY_TAG))) [[unlikely]]
       return false;
-    if (static_cast<unsigned>(rank) < static_cast<unsigned>(comm->remote->size())) [[likely]] {
-      peer = comm->remote->JobRank(rank);
-    } else if (kReceiving && rank == MPI_ANY_SOURCE) {
-      peer = Request::kAnyone;
-    } else {
-      return false;
+    if (static_cast<unsigned>(rank) < comm->consecutive_peers) [[likely]] {
+      peer = comm->first_peer + rank;
+      return true;
     }
-    return !Accelerator::kLinked || count == 0 || Accelerator::KindOf(buf) == MemoryKind::kHost;
+    if (static_cast<unsigned>(rank) < static_cast<unsigned>(comm->remote->size())) {
+      peer = comm->remote->JobRank(rank);
+      return true;
+    }
+    peer = Request::kAnyone;
+    return kReceiving && rank == MPI_ANY_SOURCE;
   }
 
-  size_t index;
-  size_t bytes;
   Communicator* comm;
   int peer;
+};
+
+template <bool kReceiving>
+struct Call : Items, Endpoint<kReceiving> {
+  bool Accept(const void* buf, int count, MPI_Datatype datatype, int rank, int tag,
+              MPI_Comm handle) {
+    return Items::Accept(buf, count, datatype) && Endpoint<kReceiving>::Accept(rank, tag, handle);
+  }
 };
 
 inline bool Send(const void* buf, int count, MPI_Datatype datatype, int dest, int tag,
@@ -83,6 +77,24 @@ inline bool Irecv(void* buf, int count, MPI_Datatype datatype, int source, int t
   receive.from = call.peer;
   call.comm->worker.Post(&receive, call.bytes + 1);
   *request = own->handle();
+  return true;
+}
+
+inline bool Iprobe(int source, int tag, MPI_Comm comm, int* flag, MPI_Status*) {
+  Endpoint<true> from;
+  if (flag == nullptr || Runtime::Current() == nullptr || !from.Accept(source, tag, comm) ||
+      !from.comm->worker.unexpected().empty() || !from.comm->worker.PollFindsNothing())
+    return false;
+  *flag = 0;
+  return true;
+}
+
+inline bool Test(MPI_Request* request, int* flag, MPI_Status*) {
+  const auto* own = request != nullptr ? FindObject<UserRequest>(*request, false) : nullptr;
+  if (own == nullptr || own->operation != nullptr || own->message.done() || flag == nullptr ||
+      Runtime::Current() == nullptr || !Runtime::Current()->worker().PollFindsNothing())
+    return false;
+  *flag = 0;
   return true;
 }
 

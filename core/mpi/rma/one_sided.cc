@@ -1,6 +1,7 @@
 // One-sided operations, and their synchronisation.
 #include "core/mpi/common/errors.h"
 #include "core/mpi/common/requests.h"
+#include "core/mpi/rma/quick.h"
 #include "core/mpi/rma/windows.h"
 
 namespace ingot::mpi {
@@ -61,7 +62,8 @@ void CheckAccumulate(rma::Operation& operation) {
   if (operation.op == MPI_REPLACE ||
       (operation.op == MPI_NO_OP && operation.opcode == Opcode::kFetch))
     return;
-  Require(ReductionOf(operation.op, type).user == nullptr, MPI_ERR_OP, "op must be predefined");
+  operation.kernel = ReductionOf(operation.op, type).kernel;
+  Require(operation.kernel != nullptr, MPI_ERR_OP, "op must be predefined");
 }
 
 void Perform(Described described, MPI_Win win,

@@ -1,6 +1,8 @@
 /* Operations that must finish while rank 1 stays away from MPI. */
 #include <dirent.h>
+#include <fcntl.h>
 #include <pthread.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "role.h"
@@ -55,6 +57,30 @@ ROLE(AllreduceWhileAway) {
   MPI_Iallreduce(out, in, kItems, MPI_INT, MPI_SUM, WORLD, &request);
   Finish(1, &request);
   CheckArrived(2, 1);
+}
+
+/* The other rank holds a lock on the file until the call that starts the write has returned. */
+ROLE(WriteWhileAway) {
+  MPI_File file;
+  MPI_Request request;
+  Fill();
+  MPI_File_open(MPI_COMM_SELF, "locked", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+  MPI_File_set_atomicity(file, 1);
+  if (rank == 0) {
+    const int fd = open("locked", O_RDWR);
+    CHECK(lockf(fd, F_LOCK, 0) == 0);
+    Tell("locked", 0);
+    AwaitOutsideMpi("begun", 1);
+    close(fd);
+  } else {
+    AwaitOutsideMpi("locked", 0);
+    MPI_File_iwrite_at(file, 0, out, kItems, MPI_INT, &request);
+    Tell("begun", 1);
+    for (struct stat facts; stat("locked", &facts) != 0 || facts.st_size != sizeof out;)
+      usleep(1000);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+  MPI_File_close(&file);
 }
 
 ROLE(PassiveTargetWhileAway) {
