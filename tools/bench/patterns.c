@@ -3,48 +3,18 @@
  * Prints "NAME NANOSECONDS" per pattern: the median time of one step. Senders write the whole of
  * each buffer and receivers read and check the whole of it, so the bytes really change cores.
  * usage: patterns [threads] [NAME_PREFIX]     "threads" asks for MPI_THREAD_MULTIPLE. */
-#include <mpi.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { KIB = 1024, MIB = 1024 * KIB, BATCHES = 7, FACES = 6, EDGE = 64, ARENA = 8 * MIB };
-#define WORLD MPI_COMM_WORLD
-#define WORD MPI_INT64_T
+#include "steps.h"
 
-static int rank, peer;
-static int64_t stamp, *out, *in;
+enum { FACES = 6, EDGE = 64, ARENA = 8 * MIB };
+
+static int peer;
 static MPI_Comm ring;
 static MPI_Win allocated, created, window;
 static MPI_Request persistent[2 * FACES];
 static MPI_Datatype rows, columns;
 static MPI_File file;
-
-static double now(void) {
-  struct timespec t;
-  clock_gettime(CLOCK_MONOTONIC, &t);
-  return (double)t.tv_sec + (double)t.tv_nsec * 1e-9;
-}
-
-static void require(int holds) {
-  if (holds) return;
-  fprintf(stderr, "patterns: rank %d: a result is wrong\n", rank);
-  MPI_Abort(WORLD, 1);
-}
-
-static void fill(int64_t* data, int words) {
-  const int64_t value = stamp;
-  for (int i = 0; i < words; i++) data[i] = value;
-}
-
-static void check(const int64_t* data, int words, int64_t value) {
-  int64_t wrong = 0;
-  for (int i = 0; i < words; i++) wrong |= data[i] ^ value;
-  require(wrong == 0);
-}
 
 /* Point to point. */
 
@@ -233,29 +203,6 @@ static void write_all(int words) {
   require(count == words);
 }
 
-static int ascending(const void* a, const void* b) {
-  return (*(const double*)a > *(const double*)b) - (*(const double*)a < *(const double*)b);
-}
-
-static const char* only = "";
-
-/* The first batch warms up, and sets how many steps make about 3 ms. */
-static void measure(const char* name, void (*step)(int), int bytes) {
-  double batch[BATCHES + 2];
-  int steps = 4;
-  if (strncmp(name, only, strlen(only)) != 0) return;
-  for (int b = 0; b < BATCHES + 2; b++) {
-    MPI_Barrier(WORLD);
-    const double start = now();
-    for (int i = 0; i < steps; i++) stamp++, step(bytes / 8);
-    batch[b] = (now() - start) / steps;
-    if (b < 2) steps = batch[b] > 1e-3 ? 3 : (int)(3e-3 / batch[b]);
-    MPI_Bcast(&steps, 1, MPI_INT, 0, WORLD);
-  }
-  qsort(batch + 2, BATCHES, sizeof *batch, ascending);
-  if (rank == 0) printf("%s %.0f\n", name, batch[2 + BATCHES / 2] * 1e9), fflush(stdout);
-}
-
 static MPI_Datatype face_type(int thin) {
   int sizes[3] = {EDGE + 2, EDGE + 2, EDGE + 2}, parts[3] = {EDGE, EDGE, EDGE}, starts[3] = {0};
   MPI_Datatype type;
@@ -347,15 +294,9 @@ static void files(void) {
 }
 
 int main(int argc, char** argv) {
-  const int threads = argc > 1 && strcmp(argv[1], "threads") == 0;
-  int size, level;
-  MPI_Init_thread(&argc, &argv, threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &level);
-  MPI_Comm_rank(WORLD, &rank), MPI_Comm_size(WORLD, &size);
-  if (argc > 1 + threads) only = argv[1 + threads];
+  begin(argc, argv, ARENA);
+  require(size == 2);
   peer = 1 - rank;
-  out = aligned_alloc(4 * KIB, ARENA), in = aligned_alloc(4 * KIB, ARENA);
-  require(size == 2 && out && in);
-  memset(out, 0, ARENA), memset(in, 0, ARENA);
   point_to_point(), collectives(), one_sided(), files();
   return MPI_Finalize();
 }
