@@ -1,7 +1,8 @@
+load("@ingot_rules//:defs.bzl", "shell_binary")
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//platform/bazel:cc.bzl", "static_binary")
 load("//platform/bazel:sealed_archive.bzl", "sealed_archive")
-load("//platform/bazel:variants.bzl", "variant_package")
+load("//platform/bazel:variants.bzl", "if_fortran", "variant_package")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -22,7 +23,7 @@ static_binary(
 sealed_archive(
     name = "archive",
     out = "libingot.a",
-    library = "//core/mpi",
+    library = "//core/abi:sealed",
     visibility = [":internal"],
 )
 
@@ -40,19 +41,33 @@ _INSTALLED = [
     "//core/abi:libmpi_abi.so.1",
     "//tools:ingot.pc",
     "//core/api:headers",
+    "//core/bindings/mpich",
+    "//core/bindings/openmpi",
     "docs/licences.md",
-]
+] + if_fortran([
+    "//core/bindings/fortran:installed",
+    "//tools:ingot-fort.pc",
+])
 
-sh_binary(
+filegroup(
+    name = "installed",
+    srcs = _INSTALLED,
+    visibility = ["//visibility:private"],
+)
+
+shell_binary(
     name = "install",
     srcs = ["//tools:install"],
-    args = ["$(rootpaths %s)" % file for file in _INSTALLED],
-    data = _INSTALLED,
+    args = [
+        "$(rootpaths :installed)",
+        "--built",
+    ],
+    data = [":installed"],
 )
 
 [variant_package(
     name = name,
-    srcs = _INSTALLED,
+    srcs = [":installed"],
     format = format,
     tags = ["manual"],
 ) for name, format in [

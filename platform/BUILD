@@ -8,7 +8,24 @@ library(
     deps = [
         ":implementation",
         ":interface",
+        ":topology",
     ],
+)
+
+library(
+    name = "topology",
+    srcs = ["topology.cc"],
+    deps = [
+        ":interface",
+        "@ingot_hwloc//:library",
+    ],
+)
+
+# hwloc and PMIx depend on this.
+library(
+    name = "absent",
+    srcs = ["absent.cc"],
+    visibility = ["//visibility:public"],
 )
 
 link_only(

@@ -20,13 +20,7 @@ std::string HostName();
 // reach each other's local sockets and loopback interface.
 std::string HostIdentity();
 
-// The processors that this process may use, grouped by physical core, neighbours together.
-using Core = std::vector<int>;
-std::vector<Core> AllowedCores();
 bool BindTo(const std::vector<int>& processors);
-
-// The memory node of the processors that this process is bound to, if they have just one.
-std::optional<int> BoundMemoryNode();
 
 std::string ExecutablePath();
 

@@ -23,6 +23,12 @@ variant_source(
     template = "ingot.pc.in",
 )
 
+variant_source(
+    name = "fortran_pkg_config",
+    out = "ingot-fort.pc",
+    template = "ingot-fort.pc.in",
+)
+
 exports_files([
     "install",
     "package",

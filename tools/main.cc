@@ -1,4 +1,4 @@
-// The one binary. Links named mpicc, mpicxx, mpiexec and mpirun select a subcommand.
+// The one binary. Links such as mpicc and mpiexec select a subcommand.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -29,6 +29,7 @@ constexpr const char* kUsage = R"(usage: ingot COMMAND [ARGUMENT...]
   bench   measure the transports
   cc      compile and link a C program (also: mpicc)
   c++     the same for C++ (also: mpicxx)
+  fort    the same for Fortran (also: mpifort)
 
 Each takes --help. 'ingot --version' prints the version and the flags of this build.
 )";
@@ -44,7 +45,8 @@ int Main(std::span<const std::string> words) {
                               {"run", {"mpiexec", "mpirun"}, run::RunCommand},
                               {"bench", {}, bench::BenchCommand},
                               {"cc", {"mpicc"}, cc::CompileC},
-                              {"c++", {"mpicxx", "mpic++"}, cc::CompileCxx}};
+                              {"c++", {"mpicxx", "mpic++", "mpiCC"}, cc::CompileCxx},
+                              {"fort", {"mpifort", "mpif90", "mpif77"}, cc::CompileFortran}};
   const std::string called = words[0].substr(words[0].rfind('/') + 1);
   const std::string first = words.size() > 1 ? words[1] : "";
   // What the launcher runs on each other host.

@@ -1,19 +1,51 @@
-load("//platform/bazel:cc.bzl", "ABSEIL", "library", "shared_library")
-load("//platform/bazel:sealed_archive.bzl", "sealed_archive")
+load("//platform/bazel:cc.bzl", "ABSEIL", "library")
+load("//platform/bazel:sealed_archive.bzl", "sealed_archive", "sealed_library")
+load("//platform/bazel:variants.bzl", "if_fortran")
 
+package(default_visibility = ["//:internal"])
+
+exports_files(["exports.txt"])
+
+# The C++ library comes along, hidden, so neither a program nor an interpreter needs a recent one.
 library(
-    name = "relocatable",
-    srcs = glob(["*.cc"]),
-    linkopts = ["-Wl,--wrap=stdout,--wrap=stderr"],
-    deps = [ABSEIL],
+    name = "older_glibc",
+    srcs = ["older_glibc.cc"],
+    linkopts = ["-l:libstdc++.a"],
     alwayslink = True,
 )
 
 library(
-    name = "abi",
+    name = "relocatable",
+    srcs = ["relocatable.cc"],
+    linkopts = ["-Wl,--wrap=stdout,--wrap=stderr,--wrap=program_invocation_name"],
+    deps = [ABSEIL],
+    alwayslink = True,
+)
+
+# What libingot.a holds. A sanitizer must see the program's own C and C++ libraries.
+library(
+    name = "sealed",
+    deps = ["//core/mpi"] + if_fortran(["//core/bindings/fortran"]) + select({
+        "//platform/bazel:with_sanitizer": [],
+        "//conditions:default": [
+            ":older_glibc",
+            ":relocatable",
+        ],
+    }),
+)
+
+library(
+    name = "unwinder",
+    srcs = ["unwinder.cc"],
+    linkopts = ["-lgcc_eh"],
+    alwayslink = True,
+)
+
+library(
+    name = "shared_only",
     deps = [
-        ":relocatable",
-        "//core/mpi",
+        ":sealed",
+        ":unwinder",
         "//core/mpi/spawn",
     ],
 )
@@ -21,24 +53,11 @@ library(
 sealed_archive(
     name = "archive",
     out = "libingot_abi.a",
-    library = ":abi",
+    library = ":shared_only",
 )
 
-# The C++ library is inside it and hidden, so any interpreter can load it.
-shared_library(
+sealed_library(
     name = "libmpi_abi.so.1",
-    additional_linker_inputs = [
-        "exports.lds",
-        "libingot_abi.a",
-    ],
-    linkopts = [
-        "-Wl,--whole-archive,$(location libingot_abi.a),--no-whole-archive",
-        "-Wl,-soname,libmpi_abi.so.1",
-        "-Wl,--version-script=$(location exports.lds)",
-        "-pthread",
-        "-static-libgcc",
-        "-l:libstdc++.a",
-        "-Wl,--as-needed",
-    ],
-    visibility = ["//:__pkg__"],
+    archive = "libingot_abi.a",
+    sonames = ["libmpi_abi.so.1"],
 )

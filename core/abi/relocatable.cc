@@ -15,6 +15,8 @@
 extern "C" {
 extern std::FILE* __real_stdout;
 extern std::FILE* __real_stderr;
+extern char* __real_program_invocation_name;
+char* __wrap_program_invocation_name = __real_program_invocation_name;
 std::FILE* __wrap_stdout = __real_stdout;
 std::FILE* __wrap_stderr = __real_stderr;
 }

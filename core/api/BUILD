@@ -7,6 +7,7 @@ package(default_visibility = ["//:internal"])
 exports_files([
     "functions.txt",
     "generate.py",
+    "mpi.h.in",
     "table.py",
 ])
 

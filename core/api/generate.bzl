@@ -1,11 +1,13 @@
 """Makes files from the table of MPI functions."""
 
-def from_table(name, out, arguments, srcs = [], **kwargs):
-    """Writes to `out` what generate.py prints for the arguments."""
+def from_table(name, out, arguments, srcs = [], generator = "//core/api:generate.py", **kwargs):
+    """Writes to `out` what the generator prints for the table and the arguments."""
+    modules = ["//core/api:table.py"] + [each for each in srcs if each.endswith(".py")]
+    path = ":".join(["$$(dirname $(location %s))" % each for each in modules])
     native.genrule(
         name = name,
-        srcs = srcs + ["//core/api:" + file for file in ["functions.txt", "generate.py", "table.py"]],
+        srcs = srcs + [generator, "//core/api:functions.txt", "//core/api:table.py"],
         outs = [out],
-        cmd = "python3 -B $(location //core/api:generate.py) $(location //core/api:functions.txt) %s >$@" % arguments,
+        cmd = "PYTHONPATH=%s python3 -B $(location %s) $(location //core/api:functions.txt) %s >$@" % (path, generator, arguments),
         **kwargs
     )

@@ -29,6 +29,7 @@ _TYPES = {
     "extent": "MPI_Aint",
     "count64": "MPI_Count",
     "f_status": "MPI_Fint",
+    "f08_status": "MPI_F08_status",
     "string": "char",
     "argv": "char**",  # Strings, ended by a null one.
     "buffer": "void",  # A choice buffer.
@@ -56,17 +57,36 @@ class Parameter(NamedTuple):
     length: str
     modifiers: frozenset[str]
 
+    def base(self, large: bool) -> str:
+        """Its C type, without any pointer."""
+        base = f"MPI_{self.kind}" if self.kind.endswith("_function") else _TYPES[self.kind]
+        return _LARGE_TYPES.get(self.kind, base) if large else base
+
+    def by_value(self) -> bool:
+        return "*" not in (text := self.declaration(False)) and "[" not in text
+
+    def access(self) -> str:
+        return (
+            "kOut" if "out" in self.modifiers else "kInOut" if "inout" in self.modifiers else "kIn"
+        )
+
+    def is_attribute(self) -> bool:
+        return self.kind in ("attribute", "int_attribute", "extra_state")
+
+    def attribute_type(self) -> str:
+        """In Fortran."""
+        return "int" if self.kind == "int_attribute" else "MPI_Aint"
+
     def declaration(self, large: bool) -> str:
         if self.kind == "...":
             return "..."
-        base = f"MPI_{self.kind}" if self.kind.endswith("_function") else _TYPES[self.kind]
-        base = _LARGE_TYPES.get(self.kind, base) if large else base
+        base = self.base(large)
         written = bool(self.modifiers & {"out", "inout", "mutable"})
         const = "" if written else "const "
         if self.kind == "string" and self.length and "mutable" in self.modifiers:
             return f"char* {self.name}[]"
         # Statuses and weights are never written as arrays, or GCC warns of their sentinels.
-        if self.kind in ("buffer", "string", "status", "f_status", "weight"):
+        if self.kind in ("buffer", "string", "status", "f_status", "f08_status", "weight"):
             return f"{const}{base}* {self.name}"
         if self.length:
             const = "" if self.kind == "argv" else const
@@ -84,6 +104,17 @@ class Function(NamedTuple):
     package: str
     chapter: str
     implementation: str  # A C++ expression, in ingot::mpi.
+
+    def has_fortran(self) -> bool:
+        return "c_only" not in self.flags and self.package != "tool"
+
+    def in_fortran(self) -> list[Parameter]:
+        return [e for e in self.parameters if "c_only" not in e.modifiers and e.kind != "..."]
+
+    def specific_in_f08(self, sections: bool) -> str:
+        """The standard's name for the routine behind a generic name, without MPI_."""
+        choice = any(each.kind == "buffer" for each in self.parameters)
+        return self.name + ("_f08ts" if sections and choice else "_f08")
 
     def prototype(self, prefix: str) -> str:
         parameters = ", ".join(each.declaration(self.large) for each in self.parameters)

@@ -10,6 +10,8 @@ struct BuildInfo {
   const char* verbs_providers;  // Empty without rdma-core.
   bool cuda;
   bool checkpoint;
+  bool fortran;
+  bool pmix;
   const char* platform_layer;
   const char* libraries;  // What a program is linked with.
 };

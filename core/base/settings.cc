@@ -165,6 +165,8 @@ std::vector<Declaration> Declarations() {
        "Report and end a job whose ranks call different collectives."},
       {"INGOT_BACKTRACE", Flag(&S::backtrace), "1",
        "Print a backtrace when a rank crashes, unless the program handles the signal."},
+      {"INGOT_INITIAL_ERRHANDLER", Choice(&S::initial_errhandler, {"fatal", "abort", "return"}),
+       "fatal", "The error handler that MPI_COMM_WORLD starts with, and that applies outside MPI."},
       {"INGOT_WAIT_REPORT", Number(&S::wait_report_s, {.least = 0, .most = 86400}), "0",
        "Seconds after which an idle wait prints what it is waiting for; 0 for never."},
       {"INGOT_SHM_RING_SIZE",
@@ -200,6 +202,9 @@ std::vector<Declaration> Declarations() {
        "Let RDMA adapters reach device buffers, where the driver allows it."},
       {"INGOT_CC", Text(&S::cc), "cc", "The compiler that mpicc runs."},
       {"INGOT_CXX", Text(&S::cxx), "c++", "The compiler that mpicxx runs."},
+      {"INGOT_FC", Text(&S::fc), "gfortran", "The compiler that mpifort runs."},
+      {"INGOT_LINK", Choice(&S::link, {"static", "shared"}), "static",
+       "Whether the wrappers put Ingot into an executable, or link it to libmpi_abi.so.1."},
   };
 }
 

@@ -24,6 +24,8 @@ struct Selection {
 // Each in the order of its words in the table.
 enum class Warn : uint8_t { kNone, kBroken, kAll };
 enum class Announce : uint8_t { kAuto, kPoll, kImmediate, kSend };
+enum class InitialErrhandler : uint8_t { kFatal, kAbort, kReturn };
+enum class Linking : uint8_t { kStatic, kShared };
 enum class VerbsConnect : uint8_t { kAuto, kCm, kDirect };
 
 struct Settings {
@@ -47,6 +49,7 @@ struct Settings {
   bool mismatch{};
   bool progress{};
   bool backtrace{};
+  InitialErrhandler initial_errhandler{};
   int64_t wait_report_s{};
   int64_t shm_ring_size{};
   bool shm_direct_copy{};
@@ -62,6 +65,8 @@ struct Settings {
   bool cuda_gpudirect{};
   std::string cc;
   std::string cxx;
+  std::string fc;
+  Linking link{};
 };
 
 struct SettingInfo {

@@ -27,15 +27,22 @@ library(
         "pmi_manager.cc",
         "pmi_manager.h",
         "process_manager.cc",
-    ],
+    ] + select({
+        "//platform/bazel:with_pmix": ["pmix_manager.cc"],
+        "//conditions:default": ["no_pmix.cc"],
+    }),
     hdrs = [
         "pmi_client.h",
+        "pmix_manager.h",
         "process_manager.h",
     ],
     deps = [
         ":launch_environment",
         ":pmi_wire",
-    ],
+    ] + select({
+        "//platform/bazel:with_pmix": ["@ingot_pmix//:library"],
+        "//conditions:default": [],
+    }),
 )
 
 unit_test(

@@ -55,12 +55,12 @@ absl::Status CheckStartedAlone() {
   if (NumberIn("SLURM_STEP_NUM_TASKS").value_or(1) > 1 || (pmix && NumberIn("SLURM_STEP_ID"))) {
     return absl::FailedPreconditionError(
         absl::StrCat("srun started this program with ", pmix ? "PMIx" : "no PMI",
-                     ", and Ingot needs PMI-1; use 'srun --mpi=pmi2'"));
+                     pmix ? ", which this build lacks" : "", "; use 'srun --mpi=pmi2'"));
   }
   if (pmix || std::getenv("PMI_PORT") != nullptr) {
     return absl::FailedPreconditionError(absl::StrCat(
         "this launcher offers only ", pmix ? "PMIx" : "PMI_PORT",
-        ", and Ingot needs PMI-1 on PMI_FD; use Ingot's mpiexec, or 'srun --mpi=pmi2'"));
+        ", and this build needs PMI-1 on PMI_FD; use Ingot's mpiexec, or 'srun --mpi=pmi2'"));
   }
   std::vector<std::string> signs;
   for (const auto& [variable, when_alone] : kSignsOfOthers) {
@@ -143,6 +143,8 @@ absl::StatusOr<int> Reconnect(const PmiEndpoint& given) {
 }
 
 }  // namespace
+
+bool IsLaunchedRank() { return !TextIn("PMI_FD").empty() || !TextIn("PMIX_RANK").empty(); }
 
 absl::StatusOr<std::optional<PmiEndpoint>> FindLauncher() {
   if (TextIn("PMI_FD").empty()) {

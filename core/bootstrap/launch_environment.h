@@ -23,4 +23,7 @@ struct PmiEndpoint {
 // or each would run as a job of one rank. Later calls give the same descriptor while it works.
 absl::StatusOr<std::optional<PmiEndpoint>> FindLauncher();
 
+// Whether a launcher offers this process PMI-1 or PMIx.
+bool IsLaunchedRank();
+
 }  // namespace ingot

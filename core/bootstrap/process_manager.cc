@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
 #include "core/bootstrap/pmi_manager.h"
+#include "core/bootstrap/pmix_manager.h"
 
 namespace ingot {
 
@@ -14,7 +15,8 @@ std::unique_ptr<ProcessManager> ProcessManager::Connect() {
   const auto settings = Settings::FromEnvironment();
   auto manager = std::make_unique<ProcessManager>(LoneJob(settings.value_or(Settings())));
   // The launcher comes first, so that it prints a wrong setting once rather than for every rank.
-  auto launched = ConnectToPmi(manager->job_);
+  auto launched = ConnectToPmix(manager->job_);
+  if (launched.ok() && *launched == nullptr) launched = ConnectToPmi(manager->job_);
   if (launched.ok() && *launched != nullptr) manager = std::move(*launched);
   if (!settings.ok() || !launched.ok()) {
     manager->Abort(1,

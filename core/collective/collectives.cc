@@ -112,6 +112,8 @@ void PlanAllgatherv(Schedule& schedule, const Buffer& mine, Blocks all) {
 void PlanAlltoall(Schedule& schedule, const Buffer& out, const Buffer& in, bool in_place) {
   const int ranks = schedule.comm().remote->size();
   const bool forwards = AlgorithmsOf(schedule.comm()).forwards && SuitsBruck(ranks, in);
+  // The errors must not depend on whether the ranks share memory yet.
+  schedule.DemandExactSizes(forwards);
   const auto landing = EvenBlocks(in, ranks);
   WithCopyInPlace(schedule, EvenBlocks(out, ranks), landing, in_place, [&](Blocks leaving) {
     if (in.bytes() <= ranks * kLargestSharedBlock && TryExchangeOnNode(schedule, leaving, landing))

@@ -83,6 +83,9 @@ class Schedule final : private Task, public CollectiveCall {
                                       : Failure::kNone;
   }
 
+  // Fails the call if a block has another size than it may.
+  void CheckSize(uint64_t sent, int64_t expected);
+
  private:
   struct Step {
     enum Action : uint8_t { kSend, kReceive, kFence, kCopy, kReduce };
@@ -100,7 +103,6 @@ class Schedule final : private Task, public CollectiveCall {
   bool Concerns(int rank) const override { return Involves(*comm_, rank); }
   void Perform(const Step& step);
   void Compute(const Step& step);
-  void CheckSize(uint64_t sent, int64_t expected);
 
   std::vector<Step> steps_;
   std::vector<Scratch> temporaries_;

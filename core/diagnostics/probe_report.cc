@@ -42,6 +42,7 @@ std::string DescribeBuild() {
       "Ingot ", kBuildInfo.version, " (--transports=", kBuildInfo.transports,
       " --threads=", kBuildInfo.threads, providers.empty() ? "" : " --verbs_providers=", providers,
       kBuildInfo.cuda ? " --cuda" : "", kBuildInfo.checkpoint ? "" : " --checkpoint=false",
+      kBuildInfo.fortran ? "" : " --fortran=false", kBuildInfo.pmix ? "" : " --pmix=false",
       absl::string_view(kBuildInfo.platform_layer) == "posix" ? " --platform_layer=posix" : "",
       ")");
 }
@@ -86,6 +87,8 @@ std::string BuildJson() {
                       ", \"verbs_providers\": ", JsonList(kBuildInfo.verbs_providers),
                       ", \"cuda\": ", TrueFalse(kBuildInfo.cuda),
                       ", \"checkpoint\": ", TrueFalse(kBuildInfo.checkpoint),
+                      ", \"fortran\": ", TrueFalse(kBuildInfo.fortran),
+                      ", \"pmix\": ", TrueFalse(kBuildInfo.pmix),
                       ", \"platform_layer\": ", JsonString(kBuildInfo.platform_layer), "}");
 }
 

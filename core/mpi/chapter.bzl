@@ -10,7 +10,7 @@ def chapter(name, srcs = None, deps = []):
         name = name,
         srcs = (srcs or native.glob(["*.cc"])) + ["exports.cc"],
         hdrs = native.glob(["*.h"]),
-        visibility = ["//core/abi:__pkg__", "//core/mpi:__subpackages__"],
+        visibility = ["//core/abi:__pkg__", "//core/bindings:__subpackages__", "//core/mpi:__subpackages__"],
         deps = deps + ["//core/api", "//core/base", "//core/base:library_lock", "//core/mpi/common"],
         alwayslink = True,
     )

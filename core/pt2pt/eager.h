@@ -140,7 +140,8 @@ inline bool Worker::HasChores() const {
   return router_.With(spun_->route, [&](auto& transport) {
     if constexpr (Peeks<decltype(transport)>) {
       for (const Peer* peer = spun_; transport.Peek(peer->spin_link).empty();) {
-        if ((peer = peer->next_spun) == spun_) return true;
+        peer = peer->next_spun;
+        if (peer == spun_) return true;
       }
     }
     return false;

@@ -7,7 +7,9 @@
 #include "absl/strings/str_join.h"
 #include "accel/selected.h"
 #include "core/base/text.h"
+#include "core/bootstrap/pmix_manager.h"
 #include "core/pt2pt/router.h"
+#include "core/runtime/only_one.h"
 
 namespace ingot {
 
@@ -22,6 +24,7 @@ std::vector<Component> ProbeNode(const Settings& settings) {
   PeerTable nobody(job, nullptr, nullptr);
   std::vector<Component> components = std::make_unique<Router>(job, nobody, silent)->Open({}, true);
   components.push_back(Accelerator::Probe());
+  components.push_back(ProbePmix());
   return components;
 }
 
@@ -56,6 +59,7 @@ absl::StatusOr<Address> OpenComponents(Router& router) {
 // One address per node is enough: the ranks of a node find the same hardware.
 void PrintWarningsOfJob(const Job& job, PeerTable& peers) {
   if (job.settings.warn == Warn::kNone) return;
+  if (const auto profiler = DescribeSkippedProfiler()) Say("warning: " + *profiler);
   absl::flat_hash_set<int> nodes_seen;
   std::map<std::string, std::vector<std::string>> hosts_with;
   for (int rank = 0; rank < job.size; ++rank) {

@@ -11,6 +11,7 @@
 #include "core/diagnostics/probe_report.h"
 #include "core/pt2pt/router.h"
 #include "core/runtime/components.h"
+#include "core/runtime/only_one.h"
 
 namespace ingot {
 namespace {
@@ -21,10 +22,20 @@ using Barrier = ProcessManager::Barrier;
 constexpr size_t kCheckedWhenBusy = 32;
 constexpr size_t kCheckedWhenIdle = 1024;
 
+// Another copy has the connection to the launcher, so this one can only say so and exit.
+std::unique_ptr<ProcessManager> ConnectAsOnlyCopy() {
+  if (const auto other = DescribeOtherCopy()) {
+    Say(*other);
+    std::exit(1);
+  }
+  MarkThisCopyStarted();
+  return ProcessManager::Connect();
+}
+
 }  // namespace
 
 Runtime::Runtime()
-    : manager_(ProcessManager::Connect()),
+    : manager_(ConnectAsOnlyCopy()),
       peers_(
           manager_->job(),
           [this](ProcessName name) {

@@ -29,6 +29,16 @@ bool_flag(
 )
 
 bool_flag(
+    name = "fortran",
+    build_setting_default = True,
+)
+
+bool_flag(
+    name = "pmix",
+    build_setting_default = True,
+)
+
+bool_flag(
     name = "cuda",
     build_setting_default = False,
 )
@@ -42,7 +52,9 @@ variant(
     name = "variant",
     checkpoint = ":checkpoint",
     cuda = ":cuda",
+    fortran = ":fortran",
     platform_layer = ":platform_layer",
+    pmix = ":pmix",
     sanitized = ":sanitized",
     solaris = if_solaris(
         True,
@@ -89,6 +101,14 @@ config_setting(
     flag_values = {":checkpoint": "True"},
 )
 
+[config_setting(
+    name = "with_" + flag,
+    flag_values = {":" + flag: "True"},
+) for flag in [
+    "fortran",
+    "pmix",
+]]
+
 config_setting(
     name = "with_sanitizer",
     flag_values = {":sanitized": "True"},
@@ -99,4 +119,9 @@ config_setting(
     values = {"compilation_mode": "fastbuild"},
 )
 
-exports_files(["seal.sh"])
+exports_files([
+    "link_library.py",
+    "module_rules.bzl",
+    "seal.sh",
+    "workspace_rules.bzl",
+])

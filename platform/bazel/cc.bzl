@@ -1,5 +1,6 @@
 """C++ rules with the project's own compiler options."""
 
+load("@ingot_rules//:defs.bzl", "cc")
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
 _COPTS = [
@@ -54,7 +55,7 @@ def library(name, srcs = [], copts = [], **kwargs):
     """
     if type(srcs) != "list" or len(srcs) > 1 or (srcs and srcs[0].endswith(":sources")):
         _one_unit(name = name + "_unit", srcs = srcs, out = name + "_unit.cc")
-        kwargs["textual_hdrs"] = srcs
+        kwargs["textual_hdrs"] = srcs + kwargs.get("textual_hdrs", [])
         srcs = [name + "_unit.cc"]
 
     # In another workspace, Bazel's default would be a slow MPI.
@@ -65,12 +66,12 @@ def library(name, srcs = [], copts = [], **kwargs):
     cc_library(name = name, srcs = srcs, copts = _COPTS + copts + optimised, linkstatic = True, **kwargs)
 
 def _link_only_impl(ctx):
-    return [CcInfo(linking_context = ctx.attr.library[CcInfo].linking_context)]
+    return [cc.Info(linking_context = ctx.attr.library[cc.Info].linking_context)]
 
 link_only = rule(
     doc = "A library without its headers and sources, which are else inputs of all that use it.",
     implementation = _link_only_impl,
-    attrs = {"library": attr.label(providers = [CcInfo])},
+    attrs = {"library": attr.label(providers = [cc.Info])},
 )
 
 def static_binary(name, **kwargs):

@@ -3,6 +3,8 @@
 load(":system_library.bzl", "declare_missing")
 
 _FOUND = """
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
 cc_library(
     name = "library",
     hdrs = ["include/cuda.h"],

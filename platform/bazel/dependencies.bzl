@@ -3,6 +3,11 @@
 load(":cuda_toolkit.bzl", "cuda_toolkit")
 load(":system_library.bzl", "system_library")
 
+# See platform/absent.cc.
+_ABSENT = """dlclose dlerror dlopen dlsym freeaddrinfo getaddrinfo getnameinfo getprotobynumber getpwuid
+getservbyname munge_decode munge_encode munge_strerror openpty udev_device_get_property_value
+udev_device_new_from_subsystem_sysname udev_device_unref udev_new udev_unref""".replace("\n", " ").split(" ")
+
 def _packaged_rules_impl(ctx):
     root = ctx.path(ctx.attr.path)
     if not root.exists:
@@ -41,6 +46,12 @@ def _no_coverage_impl(ctx):
     ]))
 
 _no_coverage = repository_rule(implementation = _no_coverage_impl)
+
+def _chosen_rules_impl(ctx):
+    ctx.file("BUILD")
+    ctx.symlink(ctx.attr.rules, "defs.bzl")
+
+_chosen_rules = repository_rule(implementation = _chosen_rules_impl, attrs = {"rules": attr.label()})
 
 def _unless_declared(rule, name, **kwargs):
     if not native.existing_rule(name):
@@ -87,7 +98,11 @@ def ingot_dependencies():
         "python/defs.bzl": ["py_binary", "py_library", "py_test"],
     })
     _unless_declared(_no_coverage, "remote_coverage_tools")
+    system_libraries("@ingot//platform/bazel:workspace_rules.bzl")
 
+def system_libraries(rules):
+    """Declares what both WORKSPACE and MODULE.bazel need."""
+    _chosen_rules(name = "ingot_rules", rules = rules)
     system_library(
         name = "ingot_abseil",
         home = "ABSEIL_HOME",
@@ -126,5 +141,26 @@ def ingot_dependencies():
         modules = ["libibverbs"],
         needs = ["@ingot_verbs//:library"],
         packages = "libdapl-dev libibverbs-dev",
+    )
+    system_library(
+        name = "ingot_hwloc",
+        home = "HWLOC_HOME",
+        absent = _ABSENT,
+        apart = ["hwloc/autogen/config.h"],
+        headers = ["hwloc", "hwloc.h"],
+        modules = ["hwloc"],
+        needs = ["@ingot//platform:absent"],
+        packages = "libhwloc-dev",
+    )
+    system_library(
+        name = "ingot_pmix",
+        home = "PMIX_HOME",
+        absent = _ABSENT,
+        alternative = "leave it out with --pmix=false",
+        beside = ["pmix", "event_pthreads", "event_core", "z"],
+        headers = ["pmix.h", "pmix_common.h", "pmix_deprecated.h", "pmix_version.h"],
+        modules = ["pmix", "libevent_pthreads", "zlib"],
+        needs = ["@ingot_hwloc//:library"],
+        packages = "libpmix-dev libevent-dev zlib1g-dev",
     )
     cuda_toolkit(name = "ingot_cuda")

@@ -1,12 +1,12 @@
-"""Casts the runtime and its libraries into one archive that exports only the MPI interface."""
+"""Casts code and its libraries into one archive or shared library that exports only MPI."""
 
-load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain")
+load("@ingot_rules//:defs.bzl", "cc")
 
 def _sealed_archive_impl(ctx):
-    toolchain = find_cpp_toolchain(ctx)
+    toolchain = cc.find_toolchain(ctx)
     archives = []
     arguments = []
-    for linker_input in ctx.attr.library[CcInfo].linking_context.linker_inputs.to_list():
+    for linker_input in ctx.attr.library[cc.Info].linking_context.linker_inputs.to_list():
         arguments += linker_input.user_link_flags
         for library in linker_input.libraries:
             archive = library.pic_static_library or library.static_library
@@ -22,21 +22,50 @@ def _sealed_archive_impl(ctx):
             toolchain.objcopy_executable,
             toolchain.ar_executable,
             toolchain.nm_executable,
+            ctx.file.exports.path,
             ctx.outputs.out.path,
         ] + arguments,
-        inputs = depset(archives, transitive = [toolchain.all_files]),
+        inputs = depset(archives + [ctx.file.exports], transitive = [toolchain.all_files]),
         outputs = [ctx.outputs.out],
         mnemonic = "Seal",
         use_default_shell_env = True,
     )
 
+_TOOLCHAIN = {"_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain")}
+
 sealed_archive = rule(
     implementation = _sealed_archive_impl,
-    attrs = {
-        "library": attr.label(providers = [CcInfo]),
-        "out": attr.output(),
-        "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
-        "_seal": attr.label(default = "//platform/bazel:seal.sh", allow_single_file = True),
-    },
+    attrs = dict(
+        _TOOLCHAIN,
+        exports = attr.label(default = "//core/abi:exports.txt", allow_single_file = True),
+        library = attr.label(providers = [cc.Info]),
+        out = attr.output(),
+        _seal = attr.label(default = "//platform/bazel:seal.sh", allow_single_file = True),
+    ),
+    toolchains = ["@bazel_tools//tools/cpp:toolchain_type"],
+)
+
+def _sealed_library_impl(ctx):
+    toolchain = cc.find_toolchain(ctx)
+    outputs = [ctx.actions.declare_file(name) for name in ctx.attr.sonames]
+    ctx.actions.run_shell(
+        command = 'python3 -B "$@"',
+        arguments = [ctx.file._link.path, toolchain.compiler_executable] + [ctx.file.archive.path] + [each.path for each in outputs],
+        inputs = depset([ctx.file._link, ctx.file.archive], transitive = [toolchain.all_files]),
+        outputs = outputs,
+        mnemonic = "Seal",
+        use_default_shell_env = True,
+    )
+    return [DefaultInfo(files = depset(outputs))]
+
+sealed_library = rule(
+    doc = "A shared library that needs only glibc 2.28, and for each further soname an empty one.",
+    implementation = _sealed_library_impl,
+    attrs = dict(
+        _TOOLCHAIN,
+        archive = attr.label(allow_single_file = True),
+        sonames = attr.string_list(),
+        _link = attr.label(default = "//platform/bazel:link_library.py", allow_single_file = True),
+    ),
     toolchains = ["@bazel_tools//tools/cpp:toolchain_type"],
 )

@@ -3,12 +3,14 @@
 _PART_OF_TOOLCHAIN = ["atomic", "dl", "m", "pthread", "rt"]
 
 _FOUND = """
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
 cc_library(
     name = "library",
     srcs = {archives},
     deps = {deps},
-    hdrs = glob(["include/**"]),
-    includes = ["include"],
+    hdrs = glob(["apart/**", "include/**"], allow_empty = True),
+    includes = ["apart", "include"],
     linkopts = ["-pthread"],
     linkstatic = True,
     visibility = ["//visibility:public"],
@@ -55,19 +57,24 @@ def _link_archives(ctx):
     folders = _library_folders(ctx) + [flag[2:] for flag in flags.split(" ") if flag.startswith("-L")]
     if ctx.attr.beside:
         flags = " ".join(["-l" + name for name in ctx.attr.beside])
-    folders.append(_ask(ctx, "--variable=libdir", ctx.attr.modules[0]))
+    folders += [_ask(ctx, "--variable=libdir", module) for module in ctx.attr.modules]
     archives = []
 
     # A library may be named several times, to resolve a cycle; each mention gets its own link.
     for flag in flags.split(" "):
         name = "lib%s.a" % flag[2:]
-        if not flag.startswith("-l") or flag[2:] in _PART_OF_TOOLCHAIN:
+        if not flag.startswith("-l") or flag[2:] in _PART_OF_TOOLCHAIN + ["udev"]:
             continue
         places = [f + "/" + name for f in folders if ctx.path(f + "/" + name).exists]
         if not places:
             return [], name
         archives.append("lib%d_%s" % (len(archives), name[3:]))
-        ctx.symlink(places[0], archives[-1])
+        if ctx.attr.absent:
+            renames = ["--redefine-sym=%s=ingot_absent_%s" % (each, each) for each in ctx.attr.absent]
+            if ctx.execute(["objcopy"] + renames + [places[0], archives[-1]]).return_code != 0:
+                return [], "an objcopy that reads " + places[0]
+        else:
+            ctx.symlink(places[0], archives[-1])
     return archives, None
 
 def _system_library_impl(ctx):
@@ -88,21 +95,30 @@ def _system_library_impl(ctx):
     include = _ask(ctx, "--variable=includedir", ctx.attr.modules[0])
     if home:
         include = own_headers[0].rpartition("/")[0]
-    for folder in ctx.attr.headers:
-        ctx.symlink(include + "/" + folder, "include/" + folder)
+    for name in ctx.attr.headers:
+        if ctx.path(include + "/" + name).exists:
+            ctx.symlink(include + "/" + name, "include/" + name)
+
+    # Debian keeps the header that depends on the architecture apart.
+    for name in ctx.attr.apart:
+        found = _under_home(ctx, "include/*-linux-gnu/" + name) if home else ["%s/%s/%s" % (include, ctx.execute(["cc", "-print-multiarch"]).stdout.strip(), name)]
+        if found and ctx.path(found[0]).exists:
+            ctx.symlink(found[0], "apart/" + name)
     ctx.file("BUILD", _FOUND.format(archives = repr(archives), deps = repr(ctx.attr.needs)))
 
 system_library = repository_rule(
     implementation = _system_library_impl,
     attrs = {
+        "absent": attr.string_list(doc = "Functions that //platform:absent is to stand in for."),
         "alternative": attr.string(doc = "How to build without the library."),
+        "apart": attr.string_list(doc = "Its headers that may be in the folder of an architecture."),
         "beside": attr.string_list(doc = "Its archives, if it has no pkg-config file, and lies with the modules."),
         "needs": attr.string_list(doc = "Libraries that must be linked after it."),
-        "headers": attr.string_list(doc = "Its folders in the include directory."),
+        "headers": attr.string_list(doc = "Its files and folders in the include directory."),
         "home": attr.string(doc = "The variable that may name its prefix."),
         "modules": attr.string_list(doc = "Its pkg-config names."),
         "packages": attr.string(doc = "The Debian packages that hold it."),
     },
-    environ = ["ABSEIL_HOME", "GOOGLETEST_HOME", "UDAPL_HOME", "VERBS_HOME", "PKG_CONFIG_LIBDIR", "PKG_CONFIG_PATH"],
+    environ = ["ABSEIL_HOME", "GOOGLETEST_HOME", "HWLOC_HOME", "PMIX_HOME", "UDAPL_HOME", "VERBS_HOME", "PKG_CONFIG_LIBDIR", "PKG_CONFIG_PATH"],
     local = True,
 )

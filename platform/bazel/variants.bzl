@@ -1,6 +1,7 @@
 """Checks the variant flags, and turns them into things that select() and C++ can read."""
 
 load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
+load("@ingot_rules//:defs.bzl", "cc")
 
 VERSION = "0.1.0"
 
@@ -28,7 +29,7 @@ _VERBS_PROVIDERS = [
     "vmw_pvrdma",
 ]
 
-_VariantInfo = provider("The checked flags.", fields = ["checkpoint", "cuda", "name", "features", "layer", "libraries", "providers", "threads", "transports"])
+_VariantInfo = provider("The checked flags.", fields = ["checkpoint", "cuda", "fortran", "name", "pmix", "features", "layer", "libraries", "providers", "threads", "transports"])
 
 def _checked(flag, values, valid):
     """Returns the values in the order of `valid`, so that equal variants build equal bytes."""
@@ -72,11 +73,15 @@ def _variant_impl(ctx):
     # A sanitizer's runtime, the CUDA driver and Solaris's libc exist only as shared libraries.
     dynamic = ctx.attr.sanitized[BuildSettingInfo].value or cuda or solaris
     checkpoint = ctx.attr.checkpoint[BuildSettingInfo].value
+    fortran = ctx.attr.fortran[BuildSettingInfo].value
+    pmix = ctx.attr.pmix[BuildSettingInfo].value
     name = ["ingot"] + transports + [each.replace("_", "") for each in providers if each != "all"]
     for word, holds in [
         ("cuda", cuda),
         ("single", threads == "single"),
         ("nocheckpoint", not checkpoint),
+        ("nofortran", not fortran),
+        ("nopmix", not pmix),
         ("posix", layer == "posix" and not solaris),
     ]:
         name += [word] if holds else []
@@ -84,6 +89,8 @@ def _variant_impl(ctx):
         checkpoint = checkpoint,
         name = "-".join(name),
         cuda = cuda,
+        fortran = fortran,
+        pmix = pmix,
         features = transports + [layer + "_layer", "dynamic_link" if dynamic else "static_link"],
         layer = layer,
         libraries = "-lingot -lstdc++ -lm -pthread" + (" -ldl" if cuda else "") +
@@ -97,7 +104,7 @@ def _variant_impl(ctx):
 variant = rule(
     implementation = _variant_impl,
     attrs = dict(
-        {name: attr.label() for name in ["checkpoint", "cuda", "platform_layer", "sanitized", "threads", "transports", "verbs_providers"]},
+        {name: attr.label() for name in ["checkpoint", "cuda", "fortran", "platform_layer", "pmix", "sanitized", "threads", "transports", "verbs_providers"]},
         solaris = attr.bool(),
     ),
 )
@@ -122,6 +129,8 @@ def _variant_source_impl(ctx):
             "@CHECKPOINT@": str(int(info.checkpoint)),
             "@NAME@": info.name,
             "@CUDA@": str(info.cuda).lower(),
+            "@FORTRAN@": str(info.fortran).lower(),
+            "@PMIX@": str(info.pmix).lower(),
             "@LIBRARIES@": info.libraries,
             "@PLATFORM_LAYER@": info.layer,
             "@THREADS@": info.threads,
@@ -139,9 +148,9 @@ variant_source = rule(
 
 def _verbs_providers_impl(ctx):
     flags = ["-Wl,-u,verbs_provider_" + name for name in ctx.attr._variant[_VariantInfo].providers]
-    inputs = cc_common.create_linker_input(owner = ctx.label, user_link_flags = depset(flags))
-    linking = cc_common.create_linking_context(linker_inputs = depset([inputs]))
-    return [CcInfo(linking_context = linking)]
+    inputs = cc.common.create_linker_input(owner = ctx.label, user_link_flags = depset(flags))
+    linking = cc.common.create_linking_context(linker_inputs = depset([inputs]))
+    return [cc.Info(linking_context = linking)]
 
 verbs_providers = rule(
     doc = "Pulls the chosen providers out of rdma-core's archives; each registers itself.",
@@ -199,6 +208,10 @@ variant_package = rule(
 def if_checkpoint(value):
     """Selects by --checkpoint."""
     return select({"//platform/bazel:with_checkpoint": value, "//conditions:default": []})
+
+def if_fortran(value):
+    """Selects by --fortran."""
+    return select({"//platform/bazel:with_fortran": value, "//conditions:default": []})
 
 def if_cuda(value, otherwise = []):
     """Selects by --cuda."""

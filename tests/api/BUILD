@@ -1,3 +1,4 @@
+load("@ingot_rules//:defs.bzl", "shell_test")
 load("@rules_cc//cc:defs.bzl", "cc_test")
 load("//platform/bazel:cc.bzl", "library", "test_binary")
 
@@ -22,7 +23,7 @@ test_binary(
     deps = [":tests"],
 )
 
-[sh_test(
+[shell_test(
     name = "calls_%d_test" % ranks,
     srcs = ["calls_test.sh"],
     args = [
@@ -57,7 +58,7 @@ test_binary(
     deps = ["//:mpi"],
 )
 
-sh_test(
+shell_test(
     name = "lifetime_test",
     srcs = ["lifetime/lifetime_test.sh"],
     args = [

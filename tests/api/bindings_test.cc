@@ -64,6 +64,17 @@ API_TEST(Bindings, Status) {
   True(fortran[MPI_F_SOURCE] == 1 && fortran[MPI_F_TAG] == 2);
   OK(MPI_Status_f2c, fortran, &back);
   True(back.MPI_TAG == 2 && CountOf(back, MPI_INT) == 3);
+  MPI_F08_status modern{};
+  OK(MPI_Status_f2f08, fortran, &modern);
+  OK(MPI_Status_f082c, &modern, &status);
+  ++status.MPI_TAG;
+  OK(MPI_Status_c2f08, &status, &modern);
+  OK(MPI_Status_f082f, &modern, fortran);
+  True(fortran[MPI_F_SOURCE] == 1 && fortran[MPI_F_TAG] == 3);
+  FAILS(MPI_ERR_ARG, MPI_Status_f2f08, fortran, nullptr);
+  FAILS(MPI_ERR_ARG, MPI_Status_f082f, &modern, nullptr);
+  FAILS(MPI_ERR_ARG, MPI_Status_c2f08, MPI_STATUS_IGNORE, &modern);
+  FAILS(MPI_ERR_ARG, MPI_Status_f082c, &modern, MPI_STATUS_IGNORE);
   FAILS(MPI_ERR_ARG, MPI_Status_c2f, MPI_STATUS_IGNORE, fortran);
   FAILS(MPI_ERR_ARG, MPI_Status_f2c, fortran, MPI_STATUS_IGNORE);
 }

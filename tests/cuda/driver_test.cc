@@ -81,11 +81,12 @@ TEST_F(Failures, OfAReceiverAreItsOwn) {
   SumOnDevice(50000);
 }
 
+// It is so large that even two ranks split it, and so each needs the other's result.
 TEST_F(Failures, InAReductionReachEveryRank) {
-  const Memory numbers(Where::kDevice, std::vector(50000, 1));
+  const Memory numbers(Where::kDevice, std::vector(150000, 1));
   if (RankIn() == 1)
     FailCall(std::getenv("CUDA_DOUBLE_REFUSE") != nullptr ? "cuMemcpyAsync" : "cuLaunchKernel");
-  EXPECT_EQ(MPI_Allreduce(MPI_IN_PLACE, numbers.data(), 50000, MPI_INT, MPI_SUM, MPI_COMM_WORLD),
+  EXPECT_EQ(MPI_Allreduce(MPI_IN_PLACE, numbers.data(), 150000, MPI_INT, MPI_SUM, MPI_COMM_WORLD),
             MPI_ERR_OTHER);
 }
 

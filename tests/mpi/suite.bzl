@@ -1,7 +1,9 @@
 """Runs part of the MPI test program under the launcher."""
 
+load("@ingot_rules//:defs.bzl", "shell_test")
+
 def suite_test(name, only, ranks, settings = [], threads = False, **kwargs):
-    native.sh_test(
+    shell_test(
         name = name,
         srcs = ["launch.sh"],
         args = settings + [

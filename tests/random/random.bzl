@@ -1,7 +1,9 @@
 """Runs random programs under the launcher, and expects nothing on the standard error."""
 
+load("@ingot_rules//:defs.bzl", "shell_test")
+
 def random_test(name, ranks, seed, programs, settings = [], options = [], **kwargs):
-    native.sh_test(
+    shell_test(
         name = name,
         srcs = ["silent.sh"],
         args = settings + [

@@ -55,7 +55,7 @@ def install(prefix, flags, built, link):
     ):
         done = bazel(*arguments)
         assert done.returncode == 0, done.stderr
-    paths = {name: prefix / "bin" / name for name in ("ingot", "mpicc", "mpicxx", "mpiexec")}
+    paths = {each.name: each for each in (prefix / "bin").iterdir()}
     for name, target in built.items():
         paths[name] = shutil.copy(ROOT / "bazel-bin" / target[2:].replace(":", "/"), prefix / name)
     for source in PROGRAMS:
@@ -102,6 +102,7 @@ def cuda(ingot, tmp_path_factory):
 def posix(ingot, tmp_path_factory):
     """The POSIX layer, with every transport."""
     flags = ["--platform_layer=posix", "--transports=shm,tcp,verbs,udapl"]
+    flags += ["--pmix=false", "--fortran=false"]
     return install(
         tmp_path_factory.mktemp("posix"), flags, {"suite": "//tests/mpi:suite"}, ["-static"]
     )

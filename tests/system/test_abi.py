@@ -65,7 +65,7 @@ def test_a_program_built_for_mpich_runs_unchanged(ingot, mpich, tmp_path):
 def test_python_loads_it_locally(ingot):
     library = ingot.prefix / "lib/libmpi_abi.so.1"
     needed = re.findall(r"NEEDED.*\[(\w+)", succeed("readelf", "-d", library).stdout)
-    assert set(needed) <= {"libc", "libm", "ld"}
+    assert set(needed) <= {"libc", "libm", "libpthread", "libdl", "ld"}
     script = f"""
 from ctypes import *
 mpi = CDLL("{library}", RTLD_LOCAL)

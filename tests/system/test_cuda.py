@@ -19,7 +19,7 @@ def on_double(cuda, **settings):
 def probe(cuda, env):
     report = json.loads(succeed(cuda.ingot, "probe", "--json", env=env).stdout)
     assert report["build"]["cuda"]
-    return report["components"][-1]
+    return next(each for each in report["components"] if each["name"] == "cuda")
 
 
 def test_a_missing_toolkit_is_explained(ingot):

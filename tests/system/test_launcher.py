@@ -176,8 +176,8 @@ def test_a_mistake_of_every_rank_is_said_once(ingot, command, env, text):
     [
         ("early", {}, "MPI_Comm_rank: called before MPI_Init"),
         ("", {"INGOT_WARN": "al"}, "did you mean 'all'"),
-        ("", {"PMIX_RANK": "0"}, "offers only PMIx"),
-        ("", {"PMIX_RANK": "0", "SLURM_STEP_ID": "0"}, "use 'srun --mpi=pmi2'"),
+        ("", {"PMIX_RANK": "0"}, "PMIx cannot reach its launcher"),
+        ("", {"PMIX_RANK": "0", "SLURM_STEP_ID": "0"}, "'srun --mpi=pmi2'"),
     ],
 )
 def test_a_program_refuses_to_start_wrongly(ingot, role, env, text):

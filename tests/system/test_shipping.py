@@ -231,7 +231,9 @@ def test_suggest_notices_hardware_that_is_not_linked(ingot, remote_shell):
 
 def arm64_libraries():
     home = CACHE / "arm64"
-    if not (home / "complete").exists():
+    packages = ["libabsl-dev", "libgtest-dev", "libgmock-dev", "libhwloc-dev"]
+    complete = home / "+".join(packages)
+    if not complete.exists():
         (home / "lists/partial").mkdir(parents=True, exist_ok=True)
         apt = [
             "apt-get",
@@ -244,12 +246,12 @@ def arm64_libraries():
             "-oDir::State::status=/dev/null",
             f"-oDir::Cache={home}",
         ]
-        for command in (["update"], ["download", "libabsl-dev", "libgtest-dev", "libgmock-dev"]):
+        for command in (["update"], ["download", *packages]):
             got = run(*apt, *command, cwd=home, timeout=600)
             need(got.returncode == 0, f"cannot download Debian's arm64 packages: {got.stderr}")
         for package in home.glob("*.deb"):
             succeed("dpkg", "-x", package, home)
-        (home / "complete").touch()
+        complete.touch()
     return home
 
 
@@ -259,7 +261,7 @@ def test_aarch64_passes_the_ring_and_engine_tests_under_emulation(ingot):
     # What carries messages and their data is optimised, as is the slow work of the test program.
     hot = ["ring", "pt2pt", "transports", "core/collective", "core/datatype", "tests/mpi"]
     flags = ["--config=aarch64", "--config=workstation", unoptimised(*hot)]
-    flags += [f"--repo_env={name}_HOME={home}" for name in ("ABSEIL", "GOOGLETEST")]
+    flags += [f"--repo_env={name}_HOME={home}" for name in ("ABSEIL", "GOOGLETEST", "HWLOC")]
     tests = ["//core/ring:ring_test", "//core/pt2pt:matcher_test", "//tests/fuzz:records_test"]
     built("build", *flags, "//:ingot", "//tests/mpi:suite", *tests)
     qemu = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]

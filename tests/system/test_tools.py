@@ -15,7 +15,7 @@ def test_probe_json_has_every_component(ingot):
     report = json.loads(succeed(ingot.ingot, "probe", "--json").stdout)
     components = {each["name"]: each for each in report["components"]}
     assert report["build"]["transports"] == ["shm", "tcp", "verbs"]
-    assert sorted(components) == ["cuda", "shm", "tcp", "udapl", "verbs"]
+    assert sorted(components) == ["cuda", "pmix", "shm", "tcp", "udapl", "verbs"]
     assert components["shm"]["usable"] and components["tcp"]["devices"]
     assert components["verbs"]["linked"] and not components["udapl"]["linked"]
     assert all(each["usable"] or (each["reason"] and each["fix"]) for each in components.values())
@@ -144,7 +144,9 @@ def test_the_archive_exports_just_the_header_with_weak_twins(ingot):
     expected.add(("T", "MPIX_Query_cuda_support"))
     own = re.findall(r"^int (\w+)", (ingot.prefix / "include/ingot.h").read_text(), re.M)
     expected |= {("T", name) for name in own}
-    assert set(re.findall(r"^\w+ (\w) (\S+)$", symbols, re.M)) == expected
+    # test_fortran.py checks the names in lower case.
+    expected |= {("D", f"MPI_F{year}_STATUS{s}_IGNORE") for year in ("", "08") for s in ("", "ES")}
+    assert set(re.findall(r"^\w+ (\w) (?!p?mpi_\w+_$)(\S+)$", symbols, re.M)) == expected
 
 
 def test_a_cxx_program_can_profile_and_throw(ingot, tmp_path):

@@ -30,6 +30,7 @@ def test_a_wrong_flag_fails_at_analysis(flags, text):
 
 def test_the_default_binary_is_static(ingot):
     assert "no dynamic section" in succeed("readelf", "-d", ingot.ingot).stdout
+    assert ingot.ingot.stat().st_size < 8_000_000
 
 
 def test_only_the_chosen_providers_are_linked():
@@ -40,25 +41,29 @@ def test_only_the_chosen_providers_are_linked():
 
 def test_a_transport_left_out_needs_no_package_and_leaves_no_symbol(tmp_path):
     for module in succeed("pkg-config", "--list-package-names").stdout.split():
-        if module.startswith(("absl", "gtest", "gmock")):
+        if module.startswith(("absl", "gtest", "gmock", "hwloc", "libudev")):
             (tmp_path / f"{module}.pc").symlink_to(
                 succeed("pkg-config", "--path", module).stdout.strip()
             )
     without_rdma_core = f"--repo_env=PKG_CONFIG_LIBDIR={tmp_path}"
-    refused = bazel("build", "--nobuild", "//:ingot", without_rdma_core)
+    refused = bazel("build", "--nobuild", "//:ingot", "--pmix=false", without_rdma_core)
     assert "apt-get install pkg-config libibverbs-dev" in refused.stderr
 
     shared = ["platform", "core/base", "core/bootstrap", "core/comm", "transports", "tools/run"]
-    flags = ["--transports=shm", "--threads=single", without_rdma_core, unoptimised(*shared)]
+    flags = ["--transports=shm", "--threads=single", "--pmix=false"]
+    flags += [without_rdma_core, unoptimised(*shared)]
     built = bazel("build", "//:ingot", "//tools/examples:hello", *flags)
     assert built.returncode == 0, built.stderr
     binary = ROOT / "bazel-bin/ingot"
-    assert not re.search(r"ibv_|rdma_|ingot::(verbs|tcp)::", succeed("nm", "-C", binary).stdout)
+    assert not re.search(
+        r"ibv_|rdma_|PMIx_|ingot::(verbs|tcp)::", succeed("nm", "-C", binary).stdout
+    )
     report = json.loads(succeed(binary, "probe", "--json").stdout)
     assert report["build"]["threads"] == "single"
     assert [each["name"] for each in report["components"] if each["linked"]] == ["shm"]
     job = [binary, "run", "-n", "2", ROOT / "bazel-bin/tools/examples/hello"]
     assert succeed(*job).stdout.count("sum 1") == 2
+    assert "offers only PMIx" in run(job[-1], env={"PMIX_RANK": "0"}).stderr
     assert "not linked" in run(*job, env={"INGOT_TRANSPORTS": "tcp"}).stderr
 
 
@@ -93,6 +98,7 @@ def test_changing_the_transports_recompiles_only_the_linked_targets():
     [(command, _, inputs)] = few["//core/io:io"].values()
     assert "-std=c++20" in command and "core/pt2pt/worker.h" in inputs
     assert {target for target in few if few[target] != many[target]} == {
+        "//core/bindings/fortran:fortran",
         "//core/collective:linked",
         "//core/mpi/pt2pt:pt2pt",
         "//core/pt2pt:linked",

@@ -10,7 +10,9 @@
 #include "absl/strings/str_cat.h"
 #include "accel/selected.h"
 #include "core/base/text.h"
+#include "core/bootstrap/launch_environment.h"
 #include "core/runtime/components.h"
+#include "platform/host.h"
 #include "tools/bench/device.h"
 #include "tools/bench/measure.h"
 #include "tools/run/run.h"
@@ -66,17 +68,16 @@ absl::StatusOr<std::vector<TransportResult>> MeasureEachTransport(std::vector<st
   if (options->programs.size() != 1 || program.command.size() != 1)
     return absl::InvalidArgumentError("bench takes only options; see --help");
   if (program.ranks == 0 && program.hosts.empty()) program.ranks = 2;
-  const auto placement = run::Place(*options, 2);
+  const auto placement = run::PlaceHere(*options);
   if (!placement.ok()) return placement.status();
   if (placement->host_of_rank.size() < 2)
     return absl::InvalidArgumentError("bench needs two ranks or more");
 
   // A login node may lack the devices of the hosts, so across hosts whatever is linked is tried.
-
   const bool includes_here = std::ranges::count(placement->hosts, platform::HostName()) != 0;
   std::vector<TransportResult> results;
   for (const Component& each : ProbeNode(*settings)) {
-    if (each.name == "cuda") continue;
+    if (std::ranges::count(TransportNames(), each.name) == 0) continue;
     const bool possible = includes_here ? each.usable : each.linked;
     const bool reaches = placement->hosts.size() == 1 || each.name != "shm";
     if (settings->transports.Demands(each.name) ||
@@ -102,7 +103,7 @@ std::string TakeMemoryKind(std::vector<std::string>& arguments) {
 
 int BenchDevices(std::vector<std::string> launch, bool json) {
   if constexpr (Accelerator::kLinked) {
-    if (std::getenv("PMI_FD") != nullptr) return MeasureDevices(json);
+    if (IsLaunchedRank()) return MeasureDevices(json);
     launch.insert(launch.end(), {"-n", "2", platform::ExecutablePath(), "bench", "--memory=cuda"});
     if (json) launch.emplace_back("--json");
     return run::RunCommand(launch);
@@ -124,7 +125,7 @@ int BenchCommand(std::span<const std::string> arguments) {
     Say("--memory: '" + memory + "' is not valid; valid values: host, cuda");
     return 2;
   }
-  if (std::getenv("PMI_FD") != nullptr) {
+  if (IsLaunchedRank()) {
     const bool as_rank = std::erase(rest, kAsRank) != 0;
     const char* chosen = std::getenv("INGOT_TRANSPORTS");
     const std::string name = chosen != nullptr && *chosen != '\0' ? chosen : "default";

@@ -21,7 +21,8 @@ static MPI_Status* status = MPI_STATUS_IGNORE;
 static void Send(void) { MPI_Send(&value, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD); }
 static void Receive(void) { MPI_Recv(&value, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, status); }
 
-__attribute__((noinline)) void CountedSends(void) {
+/* Weak, so that one in Fortran can take its place. */
+__attribute__((noinline, weak)) void CountedSends(void) {
   for (int i = 0; i < BATCH; ++i) Send();
 }
 __attribute__((noinline)) void CountedReceives(void) {

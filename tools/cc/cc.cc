@@ -15,6 +15,7 @@
 #include "core/base/text.h"
 #include "platform/handles.h"
 #include "platform/host.h"
+#include "tools/cc/modules.h"
 #include "tools/run/process.h"
 
 namespace ingot::cc {
@@ -23,9 +24,10 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr const char* kUsage =
-    R"(usage: mpicc [COMPILER ARGUMENT...]     (or: ingot cc, mpicxx, ingot c++)
+    R"(usage: mpicc [COMPILER ARGUMENT...]     (or: mpicxx, mpifort)
 Runs the compiler, and links Ingot into the program. With -static nothing is left dynamic.
-INGOT_CC and INGOT_CXX choose the compiler.
+With -shared, or INGOT_LINK=shared, it links libmpi_abi.so.1 instead.
+INGOT_CC, INGOT_CXX and INGOT_FC choose the compiler, as do -cc=, -cxx= and -fc=.
 
   -show, -showme             print the command instead of running it
   -showme:compile, :link, :incdirs, :libdirs, :libs, :version
@@ -69,8 +71,30 @@ bool HasInput(const Words& arguments) {
   });
 }
 
-int Compile(std::span<const std::string> given, std::string Settings::*which) {
-  if (given.size() == 1 && given[0] == "--help") return std::fputs(kUsage, stdout) < 0 ? 1 : 0;
+struct Language {
+  std::string Settings::*compiler;
+  const char* variable;
+  Words options;  // That name the compiler, as in MPICH.
+};
+
+bool HasAny(const Words& arguments, const Words& wanted) {
+  return std::ranges::find_first_of(arguments, wanted) != arguments.end();
+}
+
+// The flags that link Ingot, for a command with those arguments.
+Words LinkFlags(const Words& arguments, const Settings& settings, const std::string& lib) {
+  const Words flags = {"-L" + lib};
+  const Words modules = kBuildInfo.fortran ? Words{"-lingot_fortran"} : Words();
+  const Words archive = modules + absl::StrSplit(kBuildInfo.libraries, ' ');
+  if (HasAny(arguments, {"-static", "-static-pie"})) return flags + archive;
+  if (HasAny(arguments, {"-shared"}) || settings.link == Linking::kShared)
+    return flags + modules + Words{"-lmpi_abi", "-Wl,-rpath," + lib};
+  // The executable exports MPI, so that its libraries and plugins use the same copy.
+  return flags + archive + Words{"-Wl,-E"};
+}
+
+int Compile(std::span<const std::string> words, const Language& language) {
+  if (words.size() == 1 && words[0] == "--help") return std::fputs(kUsage, stdout) < 0 ? 1 : 0;
   const auto settings = Settings::FromEnvironment();
   // Found from the binary's own place, so an installation can be moved.
   const std::filesystem::path prefix =
@@ -85,9 +109,35 @@ int Compile(std::span<const std::string> given, std::string Settings::*which) {
                   "/libingot.a; run 'bazel run //:install -- --prefix DIR', and use DIR/bin/mpicc");
     return 2;
   }
-  const Words compiler = absl::StrSplit((*settings).*which, ' ', absl::SkipEmpty());
-  const Words compile = {"-I" + include};
-  const Words link = Words{"-L" + lib} + absl::StrSplit(kBuildInfo.libraries, ' ');
+  std::string chosen = (*settings).*language.compiler;
+  Words given;
+  for (const std::string& word : words) {
+    const size_t value = word.find('=') + 1;
+    HasAny({word.substr(0, value)}, language.options) ? void(chosen = word.substr(value))
+                                                      : given.push_back(word);
+  }
+  const Words compiler = absl::StrSplit(chosen, ' ', absl::SkipEmpty());
+  Words compile = {"-I" + include};
+  Words link = LinkFlags(given, *settings, lib);
+  if (language.compiler == &Settings::fc) {
+    const absl::StatusOr<Modules> modules =
+        !kBuildInfo.fortran
+            ? absl::UnimplementedError("this build lacks Fortran; build with --fortran")
+        : HasAny(given, {"-fdefault-integer-8", "-i8"})
+            ? absl::InvalidArgumentError(
+                  "Ingot's INTEGER has 4 bytes; compile the files that call MPI without a flag "
+                  "that widens it")
+            : ModulesFor(compiler, prefix);
+    if (!modules.ok()) {
+      Say(modules.status().message());
+      return 2;
+    }
+    compile = compile + modules->flags;
+    if (!modules->folder.empty()) {
+      compile = Words{"-I" + modules->folder} + compile;
+      link = Words{"-L" + modules->folder} + link;
+    }
+  }
   Words libraries;
   for (const std::string& word : link) {
     if (word.starts_with("-l")) libraries.push_back(word.substr(2));
@@ -117,32 +167,39 @@ int Compile(std::span<const std::string> given, std::string Settings::*which) {
     show |= asks;
   }
   const bool linking = Links(arguments) && (show || HasInput(arguments));
-  Words command = compiler + compile + arguments + (linking ? link : Words());
-  if (linking && kBuildInfo.cuda) {
-    if (std::ranges::count(arguments, "-static") + std::ranges::count(arguments, "-static-pie") !=
-        0) {
-      Say("-static cannot be used with a --cuda build, as the CUDA driver exists only as a shared "
-          "library; leave it out, and the program needs only the C library");
-      return 2;
-    }
-    // A C program should not come to need the C++ library on every node.
-    if (which == &Settings::cc && std::ranges::count(arguments, "-lstdc++") == 0) {
-      std::ranges::replace(command, std::string("-lstdc++"), "-l:libstdc++.a");
-      command.emplace_back("-static-libgcc");
-    }
+  if (compiler.empty()) {
+    Say(absl::StrCat("no compiler is named; set ", language.variable));
+    return 2;
   }
+  Words command = compiler + compile + arguments + (linking ? link : Words());
+  if (linking && kBuildInfo.cuda && HasAny(arguments, {"-static", "-static-pie"})) {
+    Say("-static cannot be used with a --cuda build, as the CUDA driver exists only as a shared "
+        "library; leave it out, and the program needs only the C library");
+    return 2;
+  }
+  // A C program should need only the C library on every node.
+  if (linking && kBuildInfo.cuda && language.compiler == &Settings::cc &&
+      !HasAny(arguments, {"-lstdc++"}))
+    command.emplace_back("-static-libgcc");
   if (show) return Print(command);
   run::Exec(command);
   Say(absl::StrCat(platform::ErrnoStatus("cannot run " + command[0]).message(),
-                   "; install it, or set ", which == &Settings::cc ? "INGOT_CC" : "INGOT_CXX"));
+                   "; install it, or set ", language.variable));
   return 127;
 }
 
 }  // namespace
 
-int CompileC(std::span<const std::string> arguments) { return Compile(arguments, &Settings::cc); }
+int CompileC(std::span<const std::string> arguments) {
+  return Compile(arguments, {&Settings::cc, "INGOT_CC", {"-cc="}});
+}
+
 int CompileCxx(std::span<const std::string> arguments) {
-  return Compile(arguments, &Settings::cxx);
+  return Compile(arguments, {&Settings::cxx, "INGOT_CXX", {"-cxx=", "-CC="}});
+}
+
+int CompileFortran(std::span<const std::string> arguments) {
+  return Compile(arguments, {&Settings::fc, "INGOT_FC", {"-fc=", "-f90=", "-f77="}});
 }
 
 }  // namespace ingot::cc

@@ -1,4 +1,4 @@
-// mpicc and mpicxx: run the compiler with the flags that find this installation.
+// mpicc, mpicxx and mpifort: run the compiler with the flags that find this installation.
 #pragma once
 
 #include <span>
@@ -8,5 +8,6 @@ namespace ingot::cc {
 
 int CompileC(std::span<const std::string> arguments);
 int CompileCxx(std::span<const std::string> arguments);
+int CompileFortran(std::span<const std::string> arguments);
 
 }  // namespace ingot::cc

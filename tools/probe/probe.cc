@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "core/base/text.h"
+#include "core/bootstrap/launch_environment.h"
 #include "core/diagnostics/probe_report.h"
 #include "core/runtime/components.h"
 #include "platform/host.h"
@@ -114,7 +115,7 @@ int ProbeCommand(std::span<const std::string> arguments) {
       required.emplace_back(name);
   }
   std::vector<absl::string_view> names = TransportNames();
-  names.emplace_back("cuda");
+  names.insert(names.end(), {"cuda", "pmix"});
   for (const std::string& name : required) {
     if (std::ranges::count(names, name) == 0)
       return Refuse(absl::StrCat(
@@ -123,7 +124,7 @@ int ProbeCommand(std::span<const std::string> arguments) {
   }
   if (settings) return PrintSettings(json);
   if (!launch.empty()) return ProbeHosts(std::move(launch), json, suggest, required);
-  if (std::getenv("PMI_FD") != nullptr) return ProbeAsRank(json, suggest, required);
+  if (IsLaunchedRank()) return ProbeAsRank(json, suggest, required);
   if (!suggest) return ProbeHere(json, required);
   Suggest(FindHardware(), json);
   return 0;

@@ -1,5 +1,6 @@
 // Starts one host's ranks, and relays between them and the launcher. It is their parent, and
-// kills them if the launcher goes; the kernel kills them if it goes itself.
+// kills them if the launcher goes; the kernel kills them if it goes itself. In a large job it also
+// starts the agents of further hosts, and passes their notes on.
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,14 +9,17 @@
 #include <csignal>
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/bytes.h"
 #include "core/base/clock.h"
 #include "core/base/text.h"
 #include "platform/limits.h"
+#include "tools/run/branches.h"
 #include "tools/run/child.h"
 #include "tools/run/ending.h"
+#include "tools/run/foreign.h"
 #include "tools/run/pmi_listener.h"
 #include "tools/run/process.h"
 #include "tools/run/run.h"
@@ -45,14 +49,21 @@ class Agent {
     setpgid(0, 0);
     signals_ = CatchSignals({SIGCHLD, SIGTERM, SIGINT, SIGHUP});
     while (launcher_.open() && !terminated_ &&
-           (!started_ || !children_.empty() || launcher_.outlet().queued() != 0))
+           (!started_ || busy() || launcher_.outlet().queued() != 0))
       Step();
     Signal(SIGKILL);
+    branches_ = {};
     while (wait(nullptr) > 0) continue;
     return started_ && !terminated_ ? 0 : 1;
   }
 
  private:
+  bool busy() const { return !children_.empty() || !branches_.empty() || branches_to_come_ > 0; }
+
+  void Send(Note::Kind kind, int number, std::string body = "") {
+    launcher_.Send({kind, host_, number, std::move(body)});
+  }
+
   void Step() {
     std::vector<pollfd> set = {launcher_.Interest(),
                                launcher_.outlet().Interest(),
@@ -67,10 +78,12 @@ class Agent {
                              {.fd = child.pmi_open ? child.pmi.fd() : -1, .events = events}});
     }
     listener_.AppendTo(set);
+    const auto first_branch = std::ssize(set);
+    branches_.AppendTo(set, room);
     poll(set.data(), set.size(), static_cast<int>(kHeartbeat.count()));
-    if (Clock::now() - last_beat_ >= kHeartbeat && room && !children_.empty()) {
+    if (Clock::now() - last_beat_ >= kHeartbeat && room && busy()) {
       last_beat_ = Clock::now();
-      launcher_.Send(Note::kAlive, 0);
+      Send(Note::kAlive, 0);
     }
 
     launcher_.outlet().Flush();
@@ -80,20 +93,28 @@ class Agent {
       if (ready++->revents != 0) Relay(rank, child.err, Note::kStderr);
       if (ready++->revents != 0) RelayPmi(rank, child);
     }
-    if (std::any_of(ready, set.end(), [](const pollfd& each) { return each.revents != 0; }))
+    if (std::any_of(ready, set.begin() + first_branch,
+                    [](const pollfd& each) { return each.revents != 0; }))
       listener_.Serve([this](int rank) { return Reconnect(rank); });
+    branches_.Serve(std::span(set).subspan(first_branch),
+                    [this](const Note& note) { launcher_.Send(note); });
     ForgetFinished(room);
     if (set[3].revents != 0) Reap();
     if (set[0].revents != 0) launcher_.Receive();
-    while (const auto note = launcher_.Next()) Obey(*note);
+    for (std::optional<Note> note; !terminated_ && (note = launcher_.Next());) Obey(*note);
     input_.Flush();
-    if (input_.queued() == 0 && std::exchange(input_owed_, false))
-      launcher_.Send(Note::kInputTaken, 0);
+    if (input_.queued() == 0 && std::exchange(input_owed_, false)) Send(Note::kInputTaken, 0);
   }
 
   void Obey(const Note& note) {
-    if (note.kind == Note::kOrders) {
+    if (!started_) {
+      host_ = note.host;
       StartAll(note.body);
+    } else if (note.host != host_) {
+      if (note.kind == Note::kOrders &&
+          Branches::ParentOf(note.host, orders_.numbers.fanout) == host_)
+        --branches_to_come_;
+      branches_.Send(note);
     } else if (note.kind == Note::kSignal) {
       Signal(note.number);
     } else if (note.kind == Note::kInput) {
@@ -116,7 +137,7 @@ class Agent {
   bool Relay(int rank, UniqueFd& pipe, Note::Kind kind) {
     std::string bytes;
     if (pipe && !ReadSome(pipe.get(), bytes)) pipe = {};
-    if (!bytes.empty()) launcher_.Send(kind, rank, bytes);
+    if (!bytes.empty()) Send(kind, rank, bytes);
     return !bytes.empty();
   }
 
@@ -132,7 +153,7 @@ class Agent {
     child.pmi_open = ReadSome(child.pmi.fd(), bytes).has_value();
     if (bytes.empty() || child.exited) return false;
     child.pmi_in_use = child.spoke = true;
-    launcher_.Send(Note::kPmi, rank, bytes);
+    Send(Note::kPmi, rank, bytes);
     return true;
   }
 
@@ -161,16 +182,26 @@ class Agent {
       auto& [rank, child] = *found;
       DrainOutput(rank, child);
       RelayPmi(rank, child);
-      launcher_.Send(Note::kExited, rank,
-                     absl::StrCat(AsBytes(ending->status), BlameLimits(*ending, child.spoke)));
+      if (!child.spoke) Advise(rank);
+      Send(Note::kExited, rank,
+           absl::StrCat(AsBytes(ending->status), BlameLimits(*ending, child.spoke)));
       // A program that its wrapper left behind must not wait for answers.
       shutdown(child.pmi.fd(), SHUT_WR);
-      if (rank == 0) input_.Close();
+      if (rank == orders_.numbers.input_rank) input_.Close();
       child.exited = true;
       child.failed = ending->status != 0;
       child.exited_at = Clock::now();
       if (Finished(rank, child)) children_.erase(found);
     }
+  }
+
+  // Once for each program.
+  void Advise(int rank) {
+    const int program = std::ranges::find(orders_.ranks, rank, &Orders::Rank::rank)->program;
+    if (orders_.numbers.job_size == 1 || !orders_.abi.empty() || !advised_.insert(program).second)
+      return;
+    const std::string advice = AdviseOnAbi(orders_.programs.at(program).command.at(0));
+    if (!advice.empty()) Send(Note::kWarning, rank, advice);
   }
 
   void ForgetFinished(bool had_room) {
@@ -192,12 +223,11 @@ class Agent {
     }
     DrainOutput(rank, child);
     if ((child.out || child.err) && !std::exchange(warned_of_output_, true)) {
-      launcher_.Send(
-          Note::kWarning, rank,
-          absl::StrCat("a process that it started still holds its output ",
-                       (held_up ? kLingerWhenHeldUp : kLinger).count(), " s after it exited",
-                       held_up ? ", and mpiexec's output is read too slowly" : "",
-                       "; any more is lost. Wait for that process, or redirect its output"));
+      Send(Note::kWarning, rank,
+           absl::StrCat("a process that it started still holds its output ",
+                        (held_up ? kLingerWhenHeldUp : kLinger).count(), " s after it exited",
+                        held_up ? ", and mpiexec's output is read too slowly" : "",
+                        "; any more is lost. Wait for that process, or redirect its output"));
     }
     if (child.failed) kill(-child.process, SIGKILL);
     lifelines_.push_back(std::move(child.lifeline));
@@ -212,23 +242,25 @@ class Agent {
       return;
     }
     started_ = true;
-    platform::RaiseDescriptorLimit(4 * orders->ranks.size() + 64);
-    const std::vector<platform::Core> cores = platform::AllowedCores();
-    size_t processors = 0;
-    for (const platform::Core& core : cores) processors += core.size();
-    launcher_.Send(
-        Note::kReady, orders->ranks.size() > processors ? 1 : 0,
-        platform::DescribeLimits({platform::Limit::kAddressSpace, platform::Limit::kData}));
-    for (const std::string& variable : orders->environment) SetVariable(variable);
-    if (!EnterDirectory(*orders)) return;
-    for (size_t i = 0; i < orders->ranks.size(); ++i) {
-      const int rank = orders->ranks[i].rank;
-      auto child =
-          StartChild(*orders, i, ProcessorsFor(orders->binding, cores, i, orders->ranks.size()),
-                     listener_.name());
-      if (!child.ok())
-        return launcher_.Send(Note::kPmi, rank, AbortLine(*orders, rank, 1, child.status()));
-      if (rank == 0) input_ = Outlet(std::move(child->in));
+    orders_ = *orders;
+    const auto& [protocol, job_size, hosts, fanout, input_rank, binding] = orders_.numbers;
+    branches_ = Branches(host_, fanout);
+    branches_to_come_ = std::clamp<int64_t>(hosts - int64_t{host_ + 1} * fanout, 0, fanout);
+    const size_t ranks = orders_.ranks.size();
+    platform::RaiseDescriptorLimit(4 * ranks + 2 * branches_to_come_ + 64);
+    const auto topology = platform::Topology::Load();
+    Send(Note::kReady, ranks > topology.At(platform::Level::kHwthread).size() ? 1 : 0,
+         platform::DescribeLimits({platform::Limit::kAddressSpace, platform::Limit::kData}));
+    if (!EnterDirectory(orders_)) return;
+    for (size_t i = 0; i < ranks; ++i) {
+      const int rank = orders_.ranks[i].rank;
+      const auto processors = orders_.slots.empty() ? ProcessorsFor(binding, topology, i, ranks)
+                                                    : ProcessorsIn(orders_.slots.at(i), topology);
+      auto child = processors.ok() ? StartChild(orders_, i, *processors, listener_.name())
+                                   : processors.status();
+      if (!child.ok()) return Send(Note::kPmi, rank, AbortLine(orders_, rank, 1, child.status()));
+      if (binding.report) Send(Note::kRemark, rank, DescribeBinding(*processors, topology));
+      if (rank == input_rank) input_ = Outlet(std::move(child->in));
       children_[rank] = *std::move(child);
     }
   }
@@ -244,20 +276,25 @@ class Agent {
       if (own.empty() || own.starts_with('/')) continue;
       const absl::Status error = absl::NotFoundError(
           absl::StrCat(why.message(), "; -wdir ", own, " is relative to it, so give a full path"));
-      launcher_.Send(Note::kPmi, rank, AbortLine(orders, rank, 1, error));
+      Send(Note::kPmi, rank, AbortLine(orders, rank, 1, error));
       return false;
     }
     std::error_code ignored;
     if (displaced) {
-      launcher_.Send(Note::kWarning, *displaced,
-                     absl::StrCat(why.message(), "; ranks on that host run in ",
-                                  std::filesystem::current_path(ignored).string(),
-                                  ". Choose a folder with -wdir"));
+      Send(Note::kWarning, *displaced,
+           absl::StrCat(why.message(), "; ranks on that host run in ",
+                        std::filesystem::current_path(ignored).string(),
+                        ". Choose a folder with -wdir"));
     }
     return true;
   }
 
   Channel launcher_;
+  int host_ = 0;
+  Orders orders_;
+  Branches branches_;
+  int64_t branches_to_come_ = 0;
+  std::set<int> advised_;
   PmiListener listener_;
   int signals_ = -1;
   std::map<int, Child> children_;

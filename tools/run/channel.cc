@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "absl/strings/str_cat.h"
 #include "core/base/bytes.h"
 
 namespace ingot::run {
@@ -12,6 +13,7 @@ constexpr absl::string_view kOpening = "\x01ingot\x02";
 
 struct Header {
   Note::Kind kind;
+  int32_t host;
   int32_t number;
   uint32_t length;
 };
@@ -51,9 +53,10 @@ Channel::Channel(platform::UniqueFd in, platform::UniqueFd out)
   out_.Write(kOpening);
 }
 
-void Channel::Send(Note::Kind kind, int number, absl::string_view body) {
-  const Header header{kind, number, static_cast<uint32_t>(body.size())};
-  out_.Write(std::string(AsBytes(header)).append(body.data(), body.size()));
+// A newline follows each note, as srun holds output back until it sees one.
+void Channel::Send(const Note& note) {
+  const Header header{note.kind, note.host, note.number, static_cast<uint32_t>(note.body.size())};
+  out_.Write(absl::StrCat(AsBytes(header), note.body, "\n"));
 }
 
 void Channel::Receive() {
@@ -69,9 +72,10 @@ std::optional<Note> Channel::Next() {
   }
   absl::string_view rest = received_;
   const auto header = Take<Header>(rest);
-  if (!header || rest.size() < header->length) return std::nullopt;
-  Note note{header->kind, header->number, std::string(rest.substr(0, header->length))};
-  received_.erase(0, sizeof(Header) + header->length);
+  if (!header || rest.size() <= header->length) return std::nullopt;
+  Note note{header->kind, header->host, header->number,
+            std::string(rest.substr(0, header->length))};
+  received_.erase(0, sizeof(Header) + header->length + 1);
   return note;
 }
 

@@ -16,8 +16,9 @@ struct Note {
   enum Kind : uint32_t {
     // To an agent. The end of the channel tells it to kill its ranks.
     kOrders,
-    kInput,   // Empty at the end of the input.
-    kSignal,  // `number` is the signal.
+    kInput,    // Empty at the end of the input.
+    kSignal,   // `number` is the signal.
+    kDismiss,  // Its parent kills it.
     // Both ways. Here and below, `number` is a rank.
     kPmi,
     // To the launcher.
@@ -28,9 +29,13 @@ struct Note {
     kExited,  // The body is a wait status, then any words on the limits that may explain it.
     kAlive,
     kWarning,
+    kRemark,
+    kEnded,  // The agent has gone. If `number` is set, it could not be started, and the body says
+             // why.
   };
 
   Kind kind;
+  int32_t host;  // Whose agent it is for, or from.
   int32_t number;
   std::string body;
 };
@@ -61,7 +66,7 @@ class Channel {
  public:
   Channel(platform::UniqueFd in, platform::UniqueFd out);
 
-  void Send(Note::Kind kind, int number, absl::string_view body = "");
+  void Send(const Note& note);
   Outlet& outlet() { return out_; }
 
   pollfd Interest() const { return {.fd = in_.get(), .events = POLLIN}; }

@@ -11,14 +11,20 @@
 #include "absl/strings/str_cat.h"
 #include "core/bootstrap/launch_environment.h"
 #include "platform/host.h"
+#include "tools/run/foreign.h"
 #include "tools/run/process.h"
 
 namespace ingot::run {
 namespace {
 
 // Returns only if it cannot.
-absl::Status Become(const Program& program) {
+absl::Status Become(const Program& program, const std::string& abi) {
   for (const std::string& variable : program.environment) SetVariable(variable);
+  if (!abi.empty()) {
+    const auto variables = EnvironmentForAbi(abi);
+    if (!variables.ok()) return variables.status();
+    for (const std::string& variable : *variables) SetVariable(variable);
+  }
   const std::string& name = program.command.at(0);
   // A relative path is looked for in -wdir first, and then where mpiexec was run.
   char* here = realpath(name.c_str(), nullptr);
@@ -40,15 +46,30 @@ absl::Status Become(const Program& program) {
 
 void DescribePlace(const Orders& orders, size_t index, int pmi, const std::string& listener) {
   const int rank = orders.ranks[index].rank;
+  const int size = orders.numbers.job_size;
+  const auto set = [](const char* name, auto value) {
+    SetVariable(absl::StrCat(name, "=", value));
+  };
   struct stat facts {};
   fstat(pmi, &facts);
-  for (const std::string& variable :
-       {absl::StrCat("PMI_FD=", pmi), absl::StrCat("PMI_RANK=", rank),
-        absl::StrCat("PMI_SIZE=", orders.job_size), absl::StrCat("MPI_LOCALRANKID=", index),
-        absl::StrCat("MPI_LOCALNRANKS=", orders.ranks.size()),
-        absl::StrCat(kAgentVariable, "=", listener, ",", facts.st_ino, ",", pmi, ",", rank, ",",
-                     orders.job_size)}) {
-    SetVariable(variable);
+  set("PMI_FD", pmi);
+  set("PMI_RANK", rank);
+  set("PMI_SIZE", size);
+  set(kAgentVariable, absl::StrCat(listener, ",", facts.st_ino, ",", pmi, ",", rank, ",", size));
+  // Wrapper scripts choose a GPU by these.
+  for (const char* name : {"MPI_LOCALRANKID", "OMPI_COMM_WORLD_LOCAL_RANK",
+                           "OMPI_COMM_WORLD_NODE_RANK", "MV2_COMM_WORLD_LOCAL_RANK"})
+    set(name, index);
+  for (const char* name :
+       {"MPI_LOCALNRANKS", "OMPI_COMM_WORLD_LOCAL_SIZE", "MV2_COMM_WORLD_LOCAL_SIZE"})
+    set(name, orders.ranks.size());
+  if (std::getenv("SLURM_JOB_ID") != nullptr) set("SLURM_LOCALID", index);
+  // Programs take these for a sign that the library is Open MPI's, and choose its ABI.
+  if (orders.abi == "openmpi") {
+    set("OMPI_COMM_WORLD_RANK", rank);
+    set("OMPI_COMM_WORLD_SIZE", size);
+  } else if (orders.abi.empty() && size > 1) {
+    SetVariable(kStopsOpenMpi);
   }
 }
 
@@ -85,19 +106,22 @@ absl::StatusOr<Child> StartChild(const Orders& orders, size_t index,
     dup2(err->second.get(), STDERR_FILENO);
     const int fd = pmi->second.get();
     fcntl(fd, F_SETFD, 0);
+    for (const std::string& variable : orders.environment) SetVariable(variable);
     DescribePlace(orders, index, fd, listener);
-    platform::WriteAll(fd, AbortLine(orders, rank, 127, Become(orders.programs.at(program))))
+    platform::WriteAll(
+        fd, AbortLine(orders, rank, 127, Become(orders.programs.at(program), orders.abi)))
         .IgnoreError();
     _exit(127);
   }
   platform::SetNonBlocking(out->first.get());
   platform::SetNonBlocking(err->first.get());
-  return Child{.process = *process,
-               .pmi = Outlet(std::move(pmi->first)),
-               .in = rank == 0 ? std::move(in->second) : platform::UniqueFd(),
-               .out = std::move(out->first),
-               .err = std::move(err->first),
-               .lifeline = std::move(lifeline->second)};
+  return Child{
+      .process = *process,
+      .pmi = Outlet(std::move(pmi->first)),
+      .in = rank == orders.numbers.input_rank ? std::move(in->second) : platform::UniqueFd(),
+      .out = std::move(out->first),
+      .err = std::move(err->first),
+      .lifeline = std::move(lifeline->second)};
 }
 
 }  // namespace ingot::run

@@ -19,7 +19,7 @@ struct Child {
   bool pmi_open = true;
   bool pmi_in_use = false;  // From the first command until `finalize` is answered.
   bool spoke = false;
-  platform::UniqueFd in;  // Rank 0's only.
+  platform::UniqueFd in;  // Only of the rank that gets the input.
   platform::UniqueFd out;
   platform::UniqueFd err;
   platform::UniqueFd lifeline;  // Closing it kills the group, where the system can.

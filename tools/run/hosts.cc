@@ -50,10 +50,12 @@ absl::StatusOr<Host> ParseEntry(absl::string_view entry) {
   const auto name = TakeName(entry);
   if (!name.ok()) return name.status();
   const std::string spaced = absl::StrReplaceAll(entry, {{"=", " = "}, {":", " : "}});
-  const std::vector<absl::string_view> words =
+  std::vector<absl::string_view> words =
       absl::StrSplit(spaced, absl::ByAnyChar(" \t"), absl::SkipEmpty());
   std::optional<int> slots;
   std::optional<int> most;
+  // Grid Engine follows the count with a queue and a range of processors.
+  if (words.size() > 1 && absl::StrContains(words[1], '@')) words.resize(1);
   for (size_t i = 0; i < words.size(); ++i) {
     std::optional<int>* field = &slots;
     if (i + 1 < words.size() && words[i + 1] == "=") {
@@ -119,7 +121,7 @@ absl::Status AddHostList(absl::string_view list, std::vector<Host>& hosts) {
   return hosts.empty() ? absl::InvalidArgumentError("the host list is empty") : absl::OkStatus();
 }
 
-absl::Status AddHostFile(absl::string_view name, absl::string_view text, std::vector<Host>& hosts) {
+absl::StatusOr<std::vector<Line>> LinesOf(absl::string_view name, absl::string_view text) {
   if (absl::StrContains(text, '\0')) {
     return absl::InvalidArgumentError(
         absl::StrCat(name, ":1: this is UTF-16 or binary; save it as UTF-8 text"));
@@ -127,21 +129,27 @@ absl::Status AddHostFile(absl::string_view name, absl::string_view text, std::ve
   // A byte-order mark may be anywhere, if files were joined; no-break spaces come from pasting.
   const std::string plain = absl::StrReplaceAll(
       text, {{"\xef\xbb\xbf", ""}, {"\xc2\xa0", " "}, {"\r\n", "\n"}, {"\r", "\n"}});
-  Merger merger(hosts);
+  std::vector<Line> lines;
   int number = 0;
-  bool any = false;
   for (const absl::string_view line : absl::StrSplit(plain, '\n')) {
     ++number;
-    const absl::string_view entry = absl::StripAsciiWhitespace(line.substr(0, line.find('#')));
-    if (entry.empty()) continue;
-    if (const absl::Status status = merger.Add(entry); !status.ok()) {
-      return absl::InvalidArgumentError(absl::StrCat(name, ":", number, ": ", status.message()));
-    }
-    any = true;
+    const absl::string_view entry = absl::StripAsciiWhitespace(line);
+    if (!entry.empty() && entry[0] != '#') lines.push_back({number, std::string(entry)});
   }
-  return any ? absl::OkStatus()
-             : absl::InvalidArgumentError(
-                   absl::StrCat(name, " names no host; write one on each line"));
+  return lines;
+}
+
+absl::Status AddHostFile(absl::string_view name, absl::string_view text, std::vector<Host>& hosts) {
+  const auto lines = LinesOf(name, text);
+  if (!lines.ok()) return lines.status();
+  if (lines->empty())
+    return absl::InvalidArgumentError(absl::StrCat(name, " names no host; write one on each line"));
+  Merger merger(hosts);
+  for (const auto& [number, line] : *lines) {
+    if (const absl::Status status = merger.Add(line.substr(0, line.find('#'))); !status.ok())
+      return absl::InvalidArgumentError(absl::StrCat(name, ":", number, ": ", status.message()));
+  }
+  return absl::OkStatus();
 }
 
 bool IsThisHost(const std::string& name) {

@@ -19,6 +19,14 @@ struct Host {
   int most_ranks = kMostRanks;  // From max_slots.
 };
 
+struct Line {
+  int number;
+  std::string text;
+};
+
+// The lines of a file that people write, however it was saved, less blank ones and comments.
+absl::StatusOr<std::vector<Line>> LinesOf(absl::string_view name, absl::string_view text);
+
 // Each adds to `hosts`. A host that is there already, in any letter case, gains the slots.
 absl::Status AddHostList(absl::string_view list, std::vector<Host>& hosts);
 absl::Status AddHostFile(absl::string_view name, absl::string_view text, std::vector<Host>& hosts);

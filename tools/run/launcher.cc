@@ -1,5 +1,4 @@
 // The process that the user started: it reaches the agents, serves PMI, and decides how a job ends.
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,12 +12,13 @@
 #include "core/base/text.h"
 #include "platform/host.h"
 #include "platform/limits.h"
-#include "tools/run/channel.h"
+#include "tools/run/branches.h"
 #include "tools/run/ending.h"
 #include "tools/run/orders.h"
 #include "tools/run/output.h"
 #include "tools/run/pmi_server.h"
 #include "tools/run/process.h"
+#include "tools/run/rank_files.h"
 #include "tools/run/remote.h"
 #include "tools/run/run.h"
 
@@ -54,15 +54,16 @@ class Launcher {
       : options_(options),
         placement_(placement),
         pmi_(DescribeRanks(placement),
-             [this](int rank, const std::string& line) {
-               ChannelOf(rank).Send(Note::kPmi, rank, line);
-             }),
+             [this](int rank, const std::string& line) { SendTo(rank, Note::kPmi, line); }),
+        branches_(Branches::kLauncher, options.fanout),
+        files_(options.output, static_cast<int>(placement.host_of_rank.size())),
         peer_timeout_(settings.peer_timeout_s),
         grace_(settings.grace_ms) {}
 
   // How the job failed, if it did.
   std::optional<Failure> Run() {
-    platform::RaiseDescriptorLimit(2 * placement_.hosts.size() + 64);
+    platform::RaiseDescriptorLimit(2 * std::min<size_t>(placement_.hosts.size(), options_.fanout) +
+                                   64);
     signals_ = CatchSignals(
         {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGCONT});
     std::vector<std::vector<Orders::Rank>> ranks_on(placement_.hosts.size());
@@ -70,23 +71,19 @@ class Launcher {
       ranks_on[placement_.host_of_rank[rank]].push_back({rank, placement_.program_of_rank[rank]});
     }
     agents_.reserve(ranks_on.size());
-    for (size_t host = 0; host < ranks_on.size() && !failure_; ++host) {
-      if (const absl::Status status = StartAgent(placement_.hosts[host], std::move(ranks_on[host]));
-          !status.ok())
-        Fail({1, std::string(status.message())});
-    }
-    while (std::ranges::any_of(agents_, [](const Agent& agent) { return agent.process != 0; }))
-      Step();
+    for (std::vector<Orders::Rank>& ranks : ranks_on) StartAgent(std::move(ranks));
+    while (std::ranges::any_of(agents_, &Agent::running)) Step();
     return Conclude();
   }
 
  private:
   struct Agent {
+    int number;
     std::string host;
-    pid_t process;  // 0 once it has ended.
-    Channel channel;
+    std::vector<std::string> command;
     std::vector<Orders::Rank> ranks;
     std::string memory_limits;
+    bool running = true;
     bool ready = false;
     milliseconds silent{};
   };
@@ -117,38 +114,38 @@ class Launcher {
         .IgnoreError();
   }
 
-  Channel& ChannelOf(int rank) { return agents_[placement_.host_of_rank[rank]].channel; }
+  void Warn(absl::string_view warning) const {
+    if (!options_.quiet) Tell(absl::StrCat("warning: ", warning));
+  }
 
-  absl::Status StartAgent(const std::string& host, std::vector<Orders::Rank> ranks) {
-    auto down = platform::MakePipe();
-    auto up = platform::MakePipe();
-    if (!down.ok() || !up.ok()) return down.ok() ? up.status() : down.status();
-    const bool local = host == platform::HostName();
-    const absl::StatusOr<pid_t> process = Fork();
-    if (!process.ok()) return process.status();
-    if (*process == 0) {
-      // Every copy of a channel must close, or its agent would not see the launcher end.
-      agents_.clear();
-      down->second = {};
-      up->first = {};
-      _exit(local ? RunAgent(std::move(down->first), std::move(up->second))
-                  : BecomeRemoteShell(options_.remote_shell, host, down->first.get(),
-                                      up->second.get()));
-    }
+  void SendTo(int rank, Note::Kind kind, const std::string& body) {
+    branches_.Send({kind, placement_.host_of_rank[rank], rank, body});
+  }
+
+  void StartAgent(std::vector<Orders::Rank> ranks) {
+    const int number = static_cast<int>(agents_.size());
+    const std::string& host = placement_.hosts[number];
+    const bool local = host == platform::HostName() && number < options_.fanout;
     std::error_code ignored;
-    Orders orders{static_cast<int>(placement_.host_of_rank.size()),
-                  options_.binding,
-                  host,
-                  local ? "." : std::filesystem::current_path(ignored),
-                  local ? std::vector<std::string>() : PortableEnvironment(),
-                  options_.programs,
-                  ranks};
+    Orders orders{.numbers = {.job_size = static_cast<int>(placement_.host_of_rank.size()),
+                              .hosts = static_cast<int>(placement_.hosts.size()),
+                              .fanout = options_.fanout,
+                              .input_rank = options_.input_rank,
+                              .binding = options_.binding},
+                  .host = host,
+                  .abi = options_.abi,
+                  .directory = local ? "." : std::filesystem::current_path(ignored),
+                  .programs = options_.programs,
+                  .ranks = ranks};
+    if (!local) orders.remote_command = RemoteCommand(options_.remote_shell, host);
+    orders.environment = EnvironmentToSend(orders.remote_command);
     orders.environment.insert(orders.environment.end(), options_.environment.begin(),
                               options_.environment.end());
-    agents_.push_back(
-        {host, *process, Channel(std::move(up->first), std::move(down->second)), std::move(ranks)});
-    agents_.back().channel.Send(Note::kOrders, 0, orders.Serialize());
-    return absl::OkStatus();
+    for (const Orders::Rank& each : ranks) {
+      if (!options_.pinned.empty()) orders.slots.push_back(options_.pinned[each.rank].slot);
+    }
+    agents_.push_back({number, host, orders.remote_command, std::move(ranks)});
+    branches_.Send({Note::kOrders, number, 0, orders.Serialize()});
   }
 
   void Step() {
@@ -157,21 +154,24 @@ class Launcher {
         wants_input_ && (isatty(STDIN_FILENO) == 0 || tcgetpgrp(STDIN_FILENO) == getpgrp());
     std::vector<pollfd> set = {{.fd = signals_, .events = POLLIN},
                                {.fd = may_read ? STDIN_FILENO : -1, .events = POLLIN}};
-    for (Agent& agent : agents_)
-      set.insert(set.end(), {agent.channel.Interest(), agent.channel.outlet().Interest()});
+    branches_.AppendTo(set, true);
     const bool timed = failure_ || stdout_.waiting() || stderr_.waiting();
     poll(set.data(), set.size(), timed ? 25 : static_cast<int>(kTick.count()));
     if (set[0].revents != 0) ForwardSignals();
     if (set[1].revents != 0) ForwardInput();
-    for (size_t i = 0; i < agents_.size(); ++i) {
-      agents_[i].channel.outlet().Flush();
-      if (set[2 + 2 * i].revents != 0) Listen(agents_[i]);
-    }
+    branches_.Serve(std::span(set).subspan(2), [this](const Note& note) { Handle(note); });
     stdout_.Release();
     stderr_.Release();
     pmi_.AnnounceDeaths();
     if (stdout_.failure()) Fail(*stdout_.failure());
     if (escalations_ == 0 && Clock::now() - last_tick_ >= kTick) Tick();
+    if (!failure_ && options_.timeout_s != 0 &&
+        Clock::now() - started_at_ >= std::chrono::seconds(options_.timeout_s)) {
+      Fail({ETIMEDOUT,
+            absl::StrCat("the job was ended by its time limit of ", options_.timeout_s, " s"),
+            true});
+      grace_ = {};
+    }
     if (failure_) return Escalate();
     for (const std::string& warning : pmi_.TakeWarnings()) Tell(warning);
   }
@@ -182,36 +182,38 @@ class Launcher {
     if (!failure_) pmi_.LookForDeadlock();
     if (!warned_of_time_ && IsNearCpuLimit()) {
       warned_of_time_ = true;
-      Tell("warning: mpiexec itself will soon be killed" +
+      Warn("mpiexec itself will soon be killed" +
            platform::DescribeLimits({platform::Limit::kCpuTime}));
     }
     for (Agent& agent : agents_) {
-      if (!agent.ready || agent.process == 0) continue;
+      if (!agent.ready || !agent.running) continue;
       agent.silent += kTick;
       if (agent.silent < peer_timeout_) continue;
       const std::string why = absl::StrCat("has been silent for ", peer_timeout_.count(), " s");
       if (!Lose(agent, "its host " + why)) {
-        Tell(absl::StrCat("warning: ", agent.host, " ", why, "; its last output may be lost"));
+        Warn(absl::StrCat(agent.host, " ", why, "; its last output may be lost"));
         Dismiss(agent);
       }
       agent.ready = false;  // So that it is not waited for.
     }
   }
 
-  void Listen(Agent& agent) {
-    agent.channel.Receive();
-    agent.silent = {};
-
-    while (const auto note = agent.channel.Next()) Handle(agent, *note);
-    if (agent.channel.open()) return;
-    agent.channel.outlet().Close();
-    const std::string limits = BlameLimits(AwaitChild(std::exchange(agent.process, 0)), true);
+  void Ended(Agent& agent, const std::string& limits) {
     if (agent.ready) {
       Lose(agent, "the agent on its host, or the connection to it, has ended" + limits);
     } else {
-      Fail({1, absl::StrCat("cannot start ranks on ", agent.host, "; check that '",
-                            options_.remote_shell, " ", agent.host, "' logs in, and that ",
-                            platform::ExecutablePath(), " exists there", limits)});
+      Fail({1, absl::StrCat("cannot start ranks on ", agent.host, AdviseOnRemote(agent.command),
+                            limits)});
+    }
+    Forget(agent);
+  }
+
+  // The agents that it has started cannot be reached without it.
+  void Forget(Agent& agent) {
+    agent.running = false;
+    const size_t first = (agent.number + size_t{1}) * options_.fanout;
+    for (size_t i = first; i < std::min(first + options_.fanout, agents_.size()); ++i) {
+      if (agents_[i].running) Ended(agents_[i], "; it was reached through " + agent.host);
     }
   }
 
@@ -226,19 +228,30 @@ class Launcher {
     return any;
   }
 
-  void Handle(Agent& agent, const Note& note) {
+  void Handle(const Note& note) {
+    if (note.host < 0 || note.host >= std::ssize(agents_))
+      return Fail({1, "the remote shell garbled the messages from a host"});
+    Agent& agent = agents_[note.host];
     const int rank = note.number;
-    if (note.kind == Note::kReady) {
+    agent.silent = {};
+    if (!agent.running) return;
+    if (note.kind == Note::kEnded) {
+      if (note.number != 0) Fail({1, note.body});
+      Ended(agent, note.body);
+    } else if (note.kind == Note::kReady) {
       agent.ready = true;
       agent.memory_limits = note.body;
       for (const Orders::Rank& each : agent.ranks) pmi_.rank(each.rank).crowded = note.number != 0;
-      wants_input_ |= agent.ranks.front().rank == 0;
+      wants_input_ |=
+          options_.input_rank >= 0 && placement_.host_of_rank[options_.input_rank] == note.host;
     } else if (rank < 0 || rank >= std::ssize(placement_.host_of_rank)) {
       Fail({1, "the remote shell garbled the messages from " + agent.host});
     } else if (note.kind == Note::kInputTaken) {
       wants_input_ = true;
     } else if (note.kind == Note::kStdout || note.kind == Note::kStderr) {
-      (note.kind == Note::kStdout ? stdout_ : stderr_).Add(rank, note.body);
+      const auto text = files_.Take(rank, agent.host, note.kind == Note::kStderr, note.body);
+      if (!text.ok()) return Fail({1, std::string(text.status().message()), true});
+      if (!text->empty()) (note.kind == Note::kStdout ? stdout_ : stderr_).Add(rank, *text);
     } else if (note.kind == Note::kPmi) {
       std::optional<Failure> failure = pmi_.Receive(rank, note.body);
       if (failure && absl::StrContains(failure->message, "MPI_ERR_NO_MEM") &&
@@ -246,7 +259,9 @@ class Launcher {
         failure->message += agent.memory_limits;
       if (failure) Fail(*failure);
     } else if (note.kind == Note::kWarning && ++agents_warnings_ <= kMostWarnings) {
-      Tell(absl::StrCat("warning: ", pmi_.rank(rank).name, ": ", note.body));
+      Warn(absl::StrCat(pmi_.rank(rank).name, ": ", note.body));
+    } else if (note.kind == Note::kRemark) {
+      Tell(absl::StrCat(pmi_.rank(rank).name, ": ", note.body));
     } else if (note.kind == Note::kExited && note.body.size() >= sizeof(int)) {
       Exited(rank, Load<int>(note.body.data()), note.body.substr(sizeof(int)));
     }
@@ -273,7 +288,7 @@ class Launcher {
     std::string bytes;
     if (ReadSome(STDIN_FILENO, bytes) == 0) return;
     wants_input_ = false;  // Until the agent has passed this on.
-    ChannelOf(0).Send(Note::kInput, 0, bytes);
+    SendTo(options_.input_rank, Note::kInput, bytes);
   }
 
   void ForwardSignals() {
@@ -293,7 +308,7 @@ class Launcher {
   }
 
   void Broadcast(int signal) {
-    for (Agent& agent : agents_) agent.channel.Send(Note::kSignal, signal);
+    for (const Agent& agent : agents_) branches_.Send({Note::kSignal, agent.number, signal});
   }
 
   void Fail(const Failure& failure) {
@@ -309,19 +324,20 @@ class Launcher {
     const int signal = kEscalations[escalations_++].signal;
     if (signal != 0) Broadcast(signal);
     for (Agent& agent : agents_) {
-      if (agent.process != 0 && (!agent.ready || signal == 0)) Dismiss(agent);
+      if (agent.running && (!agent.ready || signal == 0)) Dismiss(agent);
     }
   }
 
-  static void Dismiss(Agent& agent) {
-    kill(agent.process, SIGKILL);
-    waitpid(std::exchange(agent.process, 0), nullptr, 0);
-    agent.channel = Channel({}, {});
+  void Dismiss(Agent& agent) {
+    branches_.Send({Note::kDismiss, agent.number});
+    Forget(agent);
   }
 
   const Options& options_;
   const Placement& placement_;
   PmiServer pmi_;
+  Branches branches_;
+  RankFiles files_;
   std::vector<Agent> agents_;
   Output stdout_{STDOUT_FILENO, "standard output"};
   Output stderr_{STDERR_FILENO, "standard error"};
@@ -334,6 +350,7 @@ class Launcher {
   int agents_warnings_ = 0;
   std::chrono::seconds peer_timeout_;
   milliseconds grace_;
+  Clock::time_point started_at_ = Clock::now();
   Clock::time_point last_tick_ = Clock::now();
   Clock::time_point failed_at_;
   size_t escalations_ = 0;

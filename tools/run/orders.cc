@@ -2,18 +2,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/bytes.h"
-#include "core/base/job.h"
 
 namespace ingot::run {
 namespace {
 
-struct Numbers {
-  uint32_t protocol;
-  int32_t job_size;
-  uint32_t binding;
-};
-
-constexpr size_t kFixedFields = 5;
+constexpr size_t kFixedFields = 8;
 constexpr size_t kFieldsPerProgram = 3;
 
 std::vector<std::string> ListIn(const std::string& field) {
@@ -25,9 +18,9 @@ std::vector<std::string> ListIn(const std::string& field) {
 std::string Orders::Serialize() const {
   std::string packed_ranks;
   for (const Rank& each : ranks) absl::StrAppend(&packed_ranks, AsBytes(each));
-  const Numbers numbers{kProtocolVersion, job_size, static_cast<uint32_t>(binding)};
-  std::vector<std::string> fields = {std::string(AsBytes(numbers)), host, directory,
-                                     JoinFields(environment), packed_ranks};
+  std::vector<std::string> fields = {
+      std::string(AsBytes(numbers)), host,         JoinFields(remote_command), abi, directory,
+      JoinFields(environment),       packed_ranks, JoinFields(slots)};
   for (const Program& program : programs) {
     fields.insert(fields.end(), {JoinFields(program.command), JoinFields(program.environment),
                                  program.directory});
@@ -40,13 +33,8 @@ std::optional<Orders> Orders::Parse(absl::string_view bytes) {
   if (fields.size() < kFixedFields || fields[0].size() != sizeof(Numbers)) return std::nullopt;
   const auto numbers = Load<Numbers>(fields[0].data());
   if (numbers.protocol != kProtocolVersion) return std::nullopt;
-  Orders orders{numbers.job_size,
-                static_cast<Binding>(numbers.binding),
-                fields[1],
-                fields[2],
-                ListIn(fields[3]),
-                {},
-                TakeAll<Rank>(fields[4])};
+  Orders orders{numbers,           fields[1], ListIn(fields[2]),        fields[3],        fields[4],
+                ListIn(fields[5]), {},        TakeAll<Rank>(fields[6]), ListIn(fields[7])};
   for (size_t i = kFixedFields; i + kFieldsPerProgram <= fields.size(); i += kFieldsPerProgram) {
     orders.programs.push_back({.command = ListIn(fields[i]),
                                .environment = ListIn(fields[i + 1]),

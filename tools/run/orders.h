@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "core/base/job.h"
 #include "tools/run/options.h"
 
 namespace ingot::run {
@@ -20,13 +21,23 @@ struct Orders {
   // Nothing if they come from another version of Ingot.
   static std::optional<Orders> Parse(absl::string_view bytes);
 
-  int job_size = 0;
-  Binding binding = Binding::kAuto;
+  // They travel as they are, so they have no padding.
+  struct Numbers {
+    uint32_t protocol = kProtocolVersion;
+    int32_t job_size = 0;
+    int32_t hosts = 0;
+    int32_t fanout = 0;
+    int32_t input_rank = 0;
+    Binding binding;
+  } numbers;
   std::string host;
+  std::vector<std::string> remote_command;  // What starts the agent. If empty, a fork does.
+  std::string abi;
   std::string directory;  // The launcher's, or "." for an agent that is there already.
   std::vector<std::string> environment;
   std::vector<Program> programs;
   std::vector<Rank> ranks;
+  std::vector<std::string> slots;  // Of each of those, if there is a rank file.
 };
 
 }  // namespace ingot::run

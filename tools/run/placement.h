@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "platform/host.h"
+#include "platform/topology.h"
 #include "tools/run/options.h"
 
 namespace ingot::run {
@@ -17,11 +17,8 @@ struct Placement {
   std::vector<int> program_of_rank;
 };
 
-// With no host list, this machine has `local_slots`. Ranks beyond the slots go round again.
-absl::StatusOr<Placement> Place(const Options& options, int local_slots);
-
-// The processors of the `index`th of a host's `ranks`; none means that it is left unbound.
-std::vector<int> ProcessorsFor(Binding binding, const std::vector<platform::Core>& cores,
-                               size_t index, size_t ranks);
+// With no host list, this machine has a slot for each core. Ranks beyond the slots go round again.
+// For ppr, every host is taken to have this one's `topology`.
+absl::StatusOr<Placement> Place(const Options& options, const platform::Topology& topology);
 
 }  // namespace ingot::run

@@ -6,7 +6,8 @@
 #include "core/base/settings.h"
 #include "core/base/text.h"
 #include "core/diagnostics/probe_report.h"
-#include "platform/host.h"
+#include "tools/run/allocation.h"
+#include "tools/run/foreign.h"
 
 namespace ingot::run {
 namespace {
@@ -19,14 +20,33 @@ Starts an MPI job. 'ingot run' and 'mpirun' are the same command.
   -H, -host, -hosts LIST     hosts and their slots, such as a:2,b:2
   -f, -hostfile, -machinefile FILE
                              a host on each line: a, a:4, a 4 or a slots=4
-  -ppn N                     slots on every host
-  --map-by core|node         fill each host in turn (default), or deal round the hosts
-  --bind-to core|none        default: an equal share of the cores, if the ranks fit
+                             (default: the Slurm, PBS, LSF or Grid Engine job's, or this machine)
+  -N, -ppn N                 slots on every host
+  --map-by OBJECT[:PE=N]     deal ranks round the objects, with N cores each: node, socket, numa,
+                             l3cache, core (default) or hwthread; ppr:N:OBJECT puts N on each
+  --rank-by core|node        number them within an object first, or round the hosts
+  --bind-to OBJECT|none      default: an equal share of the cores, if the ranks fit
+  --use-hwthread-cpus        count hardware threads as cores
+  --rankfile FILE            a rank on each line: rank 0=a slot=0-3
+  --report-bindings          say where each rank is bound
   -x NAME[=VALUE], -genv NAME VALUE
                              set a variable for all ranks; -x again, for a later program's own
   -env NAME VALUE            set a variable for this program's ranks
   -wdir FOLDER               this program's working directory
-  --rsh COMMAND              remote shell, called as COMMAND HOST LINE (default: ssh)
+  -path FOLDERS              where to look for this program
+  -configfile, --app FILE    a program, with its options, on each line
+  --abi mpich|openmpi        run a program that was built for that MPI
+  --mca NAME VALUE           Open MPI's common parameters become settings
+  -l, --tag-output           start each line of output with its rank
+  --output-filename FOLDER   also write each rank's output to FOLDER/1/rank.N/
+  -outfile-pattern, -errfile-pattern PATTERN
+                             write it there instead; %r is the rank and %h the host
+  --stdin RANK|none          who gets the input (default: 0)
+  --timeout SECONDS          end the job after so long
+  -q                         print none of mpiexec's warnings
+  --rsh COMMAND              remote shell, called as COMMAND HOST LINE (default: srun in a Slurm
+                             job, and ssh elsewhere)
+  --fanout N                 each host reaches at most N further ones (default: 64)
   --restarts N               start a job that fails again, up to N times
   --oversubscribe, --allow-run-as-root
                              accepted, and never needed
@@ -59,10 +79,24 @@ Settings SettingsOf(const Options& options) {
 
 }  // namespace
 
+absl::StatusOr<Placement> PlaceHere(Options options) {
+  if (std::vector<Host>& hosts = options.programs.front().hosts; hosts.empty()) {
+    auto allocation = FindAllocation();
+    if (!allocation.ok()) return allocation.status();
+    hosts = *std::move(allocation);
+  }
+  // The agents look for themselves, and looking takes longer than starting a small job.
+  const bool counts = options.binding.per_object != 0 || options.programs.front().ranks == 0;
+  return Place(options, counts ? platform::Topology::Load() : platform::Topology());
+}
+
 int Launch(const Options& options) {
-  const absl::Status settings = CheckSettings(options);
-  const int cores = std::max(static_cast<int>(platform::AllowedCores().size()), 1);
-  const auto placement = settings.ok() ? Place(options, cores) : settings;
+  absl::Status status = CheckSettings(options);
+  if (!options.abi.empty()) status.Update(EnvironmentForAbi(options.abi).status());
+  const auto placement = status.ok() ? PlaceHere(options) : status;
+  for (const std::string& warning : options.warnings) {
+    if (!options.quiet) Say("warning: " + warning);
+  }
   if (placement.ok()) return RunJob(options, *placement, SettingsOf(options));
   Say(placement.status().message());
   return 2;

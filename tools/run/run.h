@@ -14,6 +14,9 @@ namespace ingot::run {
 
 int RunCommand(std::span<const std::string> arguments);
 
+// On the scheduler's hosts, if the options name none.
+absl::StatusOr<Placement> PlaceHere(Options options);
+
 int Launch(const Options& options);
 int RunJob(const Options& options, const Placement& placement, const Settings& settings);
 int RunAgent(platform::UniqueFd in, platform::UniqueFd out);

@@ -13,6 +13,7 @@
 #include "core/base/text.h"
 #include "platform/host.h"
 #include "platform/memory.h"
+#include "platform/topology.h"
 
 namespace ingot::verbs {
 namespace {
@@ -245,7 +246,8 @@ class PortOpener {
 uint8_t Distance(const Job& job, const ibv_device& device, size_t index) {
   const auto text = platform::ReadFile(absl::StrCat(device.ibdev_path, "/device/numa_node"));
   const long node = text.ok() ? std::strtol(text->c_str(), nullptr, 10) : -1;
-  const bool far = node >= 0 && platform::BoundMemoryNode().value_or(node) != node;
+  const bool far =
+      node >= 0 && platform::Topology::Load(true).BoundMemoryNode().value_or(node) != node;
   return (far ? 4 * kMaxRails : 0) + (index + kMaxRails - job.rank % kMaxRails) % kMaxRails;
 }
 

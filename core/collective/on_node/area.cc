@@ -29,7 +29,8 @@ Area* Area::Of(const Team& team, int64_t weight) {
   Schedule& schedule = team.steps;
   Communicator& comm = schedule.comm();
   if (!schedule.blocking() || !comm.may_share) return nullptr;
-  if (comm.area == nullptr && (comm.until_sharing -= weight) > 0) return nullptr;
+  if (comm.area == nullptr) comm.until_sharing -= weight;
+  if (comm.area == nullptr && comm.until_sharing > 0) return nullptr;
   schedule.RunSoFar();
   if (comm.area == nullptr) comm.may_share = (comm.area = Create(team)) != nullptr;
   return comm.area.get();

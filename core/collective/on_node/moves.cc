@@ -79,7 +79,7 @@ bool TryExchange(Area& area, const Team& team, std::span<Buffer> out, std::span<
     const int other = team.Wrap(team.rank + distance);
     if (out[other].bytes() <= kLargestSharedBlock) out[other].count = 0;
     const auto sent = Load<int64_t>(cell_from(other));
-    if (sent > in[other].bytes()) team.steps.Fail(Schedule::SizesDisagree());
+    team.steps.CheckSize(sent, in[other].bytes());
     if (sent <= kLargestSharedBlock) in[other].count = 0;
   }
   return true;

@@ -6,6 +6,7 @@
 #include "core/collective/construct.h"
 #include "core/collective/values.h"
 #include "core/mpi/collective/forms.h"
+#include "core/mpi/comm/hardware.h"
 #include "core/mpi/common/attributes.h"
 #include "core/mpi/common/hints.h"
 #include "core/mpi/pt2pt/cleanup.h"
@@ -40,28 +41,6 @@ MPI_Comm FinishDup(const Ref<Communicator>& copy, MPI_Comm original, MPI_Info in
   ApplyHints(*copy, info);
   CopyAttributes(original, parent.annotations, HandleOf(*copy), copy->annotations);
   return NewChildComm(copy, parent);
-}
-
-bool AsksForSharedMemory(int split_type, MPI_Info info) {
-  const bool guided =
-      split_type == MPI_COMM_TYPE_HW_GUIDED || split_type == MPI_COMM_TYPE_RESOURCE_GUIDED;
-  Require(guided || split_type == MPI_COMM_TYPE_SHARED || split_type == MPI_COMM_TYPE_HW_UNGUIDED ||
-              split_type == MPI_UNDEFINED,
-          MPI_ERR_ARG, "split_type is ", split_type, ", which is not an MPI_COMM_TYPE_ constant");
-  const Hints::value_type shared_memory = {"mpi_hw_resource_type", "mpi_shared_memory"};
-  return split_type == MPI_COMM_TYPE_SHARED ||
-         (guided && std::ranges::count(HintsOf(info), shared_memory) != 0);
-}
-
-int64_t ColorFor(const Job& job, int split_type, MPI_Info info) {
-  if (AsksForSharedMemory(split_type, info)) return job.NodeColor();
-  const std::string* set = split_type == MPI_COMM_TYPE_RESOURCE_GUIDED
-                               ? FindHint(HintsOf(info), "mpi_pset_name")
-                               : nullptr;
-  return set == nullptr          ? MPI_UNDEFINED
-         : *set == "mpi://WORLD" ? 0
-         : *set == "mpi://SELF"  ? job.rank
-                                 : MPI_UNDEFINED;
 }
 
 }  // namespace
@@ -144,9 +123,8 @@ void Comm_split(MPI_Comm comm, int color, int key, MPI_Comm* newcomm) {
 // The node is the only level of the hardware that Ingot tells apart.
 void Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm* newcomm) {
   Communicator& parent = CommOf(comm);
-  const int64_t color = ColorFor(parent.worker.job(), split_type, info);
   Need(newcomm, "newcomm");
-  *newcomm = NewChildComm(collective::Split(parent, color, key), parent);
+  *newcomm = NewChildComm(SplitByType(parent, split_type, key, info), parent);
 }
 
 void Intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm, int remote_leader,
@@ -183,9 +161,8 @@ void Comm_disconnect(MPI_Comm* comm) {
   Comm_free(comm);
 }
 
-// The one kind of hardware that MPI_Comm_split_type can split by.
 void Get_hw_resource_info(MPI_Info* hw_info) {
-  Result(hw_info, "hw_info").Set(NewInfo({{"mpi_shared_memory", "true"}}));
+  Result(hw_info, "hw_info").Set(NewInfo(DescribeHardware()));
 }
 
 void Comm_set_name(MPI_Comm comm, const char* comm_name) {

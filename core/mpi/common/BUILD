@@ -1,6 +1,9 @@
 load("//platform/bazel:cc.bzl", "library")
 
-package(default_visibility = ["//core/mpi:__subpackages__"])
+package(default_visibility = [
+    "//core/bindings:__subpackages__",
+    "//core/mpi:__subpackages__",
+])
 
 # The headers alone, so that a chapter does not depend on all that raising an error needs.
 library(

@@ -3,10 +3,13 @@
 #include <cstring>
 
 #include "absl/strings/ascii.h"
+#include "core/runtime/only_one.h"
 
 namespace ingot::mpi {
 
 void FailComm(MPI_Comm handle, const char* name) {
+  if (const auto other = Runtime::Current() == nullptr ? DescribeOtherCopy() : std::nullopt)
+    Fail(MPI_ERR_OTHER, *other);
   Require(Runtime::Current() != nullptr && handle != MPI_COMM_WORLD && handle != MPI_COMM_SELF,
           MPI_ERR_OTHER, "called before MPI_Init or after MPI_Finalize");
   Fail(MPI_ERR_COMM, name,

@@ -56,7 +56,9 @@ Ref<Errhandler> HandlerOf(const ErrorObject& object, void** handle) {
                       ? object.comm
                       : DefaultErrorComm();
   *handle = home;
-  return FindComm(home) != nullptr ? FindComm(home)->annotations.errhandler : nullptr;
+  return FindComm(home) != nullptr
+             ? FindComm(home)->annotations.errhandler
+             : InitialHandler(Settings::FromEnvironment().value_or(Settings()));
 }
 
 }  // namespace
@@ -110,6 +112,12 @@ Ref<Errhandler> ErrhandlerFor(ObjectKind owner, MPI_Errhandler handle) {
   Require(handler->function == nullptr || handler->owner == owner, MPI_ERR_ERRHANDLER,
           "errhandler was made for another kind of object");
   return handler;
+}
+
+Ref<Errhandler> InitialHandler(const Settings& settings) {
+  const InitialErrhandler choice = settings.initial_errhandler;
+  if (choice == InitialErrhandler::kFatal) return {};
+  return ErrhandlerOf(choice == InitialErrhandler::kAbort ? MPI_ERRORS_ABORT : MPI_ERRORS_RETURN);
 }
 
 Annotations& NullFileAnnotations() {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/base/error.h"
+#include "core/base/settings.h"
 #include "core/comm/communicator.h"
 #include "core/mpi/common/export.h"
 
@@ -25,6 +26,8 @@ int CallErrhandler(const char* call, const ErrorObject& object, const Error& err
 Ref<Errhandler> ErrhandlerOf(MPI_Errhandler handle);
 // Checks that a handler suits that kind of object.
 Ref<Errhandler> ErrhandlerFor(ObjectKind owner, MPI_Errhandler handle);
+// As the settings choose it; null for MPI_ERRORS_ARE_FATAL.
+Ref<Errhandler> InitialHandler(const Settings& settings);
 // Holds the handler of MPI_FILE_NULL, which a new file inherits.
 Annotations& NullFileAnnotations();
 

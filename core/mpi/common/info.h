@@ -12,6 +12,11 @@ struct Info : Object {
     for (size_t i = 0; i < hints.size(); ++i) places[hints[i].first] = i;
   }
 
+  void Set(const std::string& key, const std::string& value) {
+    const auto [place, is_new] = places.try_emplace(key, hints.size());
+    (is_new ? hints.emplace_back(key, "") : hints[place->second]).second = value;
+  }
+
   Hints hints;
   absl::flat_hash_map<std::string, size_t> places;  // Of each key in `hints`.
 };

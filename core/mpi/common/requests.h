@@ -91,6 +91,7 @@ struct alignas(64) UserRequest {
   Ref<Communicator> comm;
   Ref<const Datatype> type;
   std::unique_ptr<Operation> operation;
+  int number = 0;  // See handle_numbers.h.
 };
 
 template <class Kind>

@@ -11,6 +11,7 @@
 #include "core/diagnostics/probe_report.h"
 #include "core/mpi/common/arguments.h"
 #include "core/mpi/common/attributes.h"
+#include "core/mpi/common/errors.h"
 #include "core/mpi/common/hints.h"
 #include "core/mpi/env/runtime.h"
 #include "platform/host.h"
@@ -39,6 +40,7 @@ Communicator* NewPredefined(Worker& worker, ContextId context, int first, int si
   Ref<Communicator> comm =
       Make<Communicator>(worker, context, Make<const Group>(first, size, worker.job().rank));
   comm->annotations.name = name;
+  comm->annotations.errhandler = InitialHandler(worker.job().settings);
   return comm.Leak();
 }
 

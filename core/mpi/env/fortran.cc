@@ -4,45 +4,10 @@
 #include <cstring>
 #include <map>
 
-#include "absl/container/flat_hash_map.h"
-#include "core/mpi/common/arguments.h"
+#include "core/mpi/common/handle_numbers.h"
 
 namespace ingot::mpi {
 namespace {
-
-// A predefined handle is its own number. Others are numbered by address on first use. Addresses
-// are reused, so the table grows only with the peak number of objects.
-struct HandleNumbers {
-  static constexpr int kFirst = 4096;
-
-  absl::flat_hash_map<void*, int> number_of;
-  std::vector<void*> handles;
-};
-
-HandleNumbers& TheNumbers() {
-  static auto* numbers = new HandleNumbers;
-  return *numbers;
-}
-
-int HandleToInt(void* handle) {
-  if (IsPredefined(handle)) return static_cast<int>(reinterpret_cast<uintptr_t>(handle));
-  const LibraryLock::Held held;
-  HandleNumbers& numbers = TheNumbers();
-  const auto [entry, is_new] =
-      numbers.number_of.try_emplace(handle, HandleNumbers::kFirst + numbers.handles.size());
-  if (is_new) numbers.handles.push_back(handle);
-  return entry->second;
-}
-
-// An unknown number gives a handle that every call refuses.
-template <class Handle>
-Handle HandleFromInt(int number) {
-  if (number >= 0 && number < HandleNumbers::kFirst) return reinterpret_cast<Handle>(number);
-  const LibraryLock::Held held;
-  const size_t index = static_cast<size_t>(number) - HandleNumbers::kFirst;
-  const std::vector<void*>& handles = TheNumbers().handles;
-  return static_cast<Handle>(index < handles.size() ? handles[index] : nullptr);
-}
 
 void CopyStatus(const void* from, void* to) {
   Require(from != nullptr && to != nullptr, MPI_ERR_ARG, "a status is NULL, or is ignored");

@@ -44,8 +44,7 @@ void Info_set(MPI_Info info, const char* key, const char* value) {
   CheckKey(key);
   Require(value != nullptr && std::strlen(value) <= MPI_MAX_INFO_VAL, MPI_ERR_INFO_VALUE,
           "value must be a string of at most ", MPI_MAX_INFO_VAL, " characters");
-  const auto [place, is_new] = own.places.try_emplace(key, own.hints.size());
-  (is_new ? own.hints.emplace_back(key, "") : own.hints[place->second]).second = value;
+  own.Set(key, value);
 }
 
 void Info_delete(MPI_Info info, const char* key) {

@@ -12,6 +12,10 @@
 namespace ingot::mpi {
 namespace {
 
+// What a message is charged. A program that was built for another MPI has allowed only its own
+// MPI_BSEND_OVERHEAD, and MPICH's is the least.
+constexpr int64_t kOverhead = 96;
+
 class BsendBuffer : public std::enable_shared_from_this<BsendBuffer> {
  public:
   BsendBuffer(void* address, int64_t size)
@@ -22,7 +26,7 @@ class BsendBuffer : public std::enable_shared_from_this<BsendBuffer> {
   uint64_t started() const { return started_; }
 
   void Send(Outbound out) {
-    const int64_t cost = out.buffer.bytes() + MPI_BSEND_OVERHEAD;
+    const int64_t cost = out.buffer.bytes() + kOverhead;
     const auto fits = [&] { return address_ == MPI_BUFFER_AUTOMATIC || used_ + cost <= size_; };
     // Polling is what frees the copies of sends that are done.
     if (!fits() || (!pending_.empty() && started_ % 16 == 0)) out.comm.worker.Poll();
@@ -56,7 +60,7 @@ class BsendBuffer : public std::enable_shared_from_this<BsendBuffer> {
     }
     void Resume() override {
       const std::shared_ptr<BsendBuffer> kept = source;
-      kept->used_ -= copy.buffer().bytes() + MPI_BSEND_OVERHEAD;
+      kept->used_ -= copy.buffer().bytes() + kOverhead;
       kept->pending_.erase(place);
     }
 

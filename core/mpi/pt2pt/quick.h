@@ -9,7 +9,7 @@ namespace ingot::mpi::quick {
 
 template <bool kReceiving>
 struct Endpoint {
-  bool Accept(int rank, int tag, MPI_Comm handle) {
+  bool Accept(int rank, int tag, auto handle) {
     comm = FindComm(handle, false);
     if (comm == nullptr || (tag < 0 && (!kReceiving || tag != MPI_ANY_TAG))) [[unlikely]]
       return false;
@@ -31,14 +31,15 @@ struct Endpoint {
 
 template <bool kReceiving>
 struct Call : Items, Endpoint<kReceiving> {
-  bool Accept(const void* buf, int count, MPI_Datatype datatype, int rank, int tag,
-              MPI_Comm handle) {
+  bool Accept(const void* buf, int count, MPI_Datatype datatype, int rank, int tag, auto handle) {
     return Items::Accept(buf, count, datatype) && Endpoint<kReceiving>::Accept(rank, tag, handle);
   }
 };
 
+// `comm` is anything that FindComm takes.
+template <class Handle = MPI_Comm>
 inline bool Send(const void* buf, int count, MPI_Datatype datatype, int dest, int tag,
-                 MPI_Comm comm) {
+                 std::type_identity_t<Handle> comm) {
   Call<false> call;
   return call.Accept(buf, count, datatype, dest, tag, comm) &&
          call.comm->worker.TrySendLine(call.peer, {call.comm->context, call.comm->rank, tag},

@@ -1,9 +1,10 @@
 """A C++ toolchain that only names its tools, as /usr/bin/TRIPLE-TOOL."""
 
 load("@bazel_tools//tools/cpp:cc_toolchain_config_lib.bzl", "feature", "tool_path")
+load("@ingot_rules//:defs.bzl", "cc")
 
 def _named_tools_impl(ctx):
-    return cc_common.create_cc_toolchain_config_info(
+    return cc.common.create_cc_toolchain_config_info(
         ctx = ctx,
         abi_libc_version = "unknown",
         abi_version = "unknown",
@@ -23,5 +24,5 @@ def _named_tools_impl(ctx):
 named_tools = rule(
     implementation = _named_tools_impl,
     attrs = {"triple": attr.string()},
-    provides = [CcToolchainConfigInfo],
+    provides = [cc.ToolchainConfigInfo],
 )

@@ -1,1 +1,0 @@
-{ global: MPI_*; PMPI_*; MPIX_*; ingot_checkpoint_*; local: *; };
