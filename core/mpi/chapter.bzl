@@ -9,7 +9,7 @@ def chapter(name, srcs = None, deps = []):
     library(
         name = name,
         srcs = (srcs or native.glob(["*.cc"])) + ["exports.cc"],
-        hdrs = native.glob(["*.h"]),
+        hdrs = native.glob(["*.h"], allow_empty = True),
         visibility = ["//core/abi:__pkg__", "//core/bindings:__subpackages__", "//core/mpi:__subpackages__"],
         deps = deps + ["//core/api", "//core/base", "//core/base:library_lock", "//core/mpi/common"],
         alwayslink = True,
