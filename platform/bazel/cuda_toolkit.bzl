@@ -9,6 +9,7 @@ cc_library(
     name = "library",
     hdrs = ["include/cuda.h"],
     includes = ["include"],
+    features = ["system_include_paths"],
     visibility = ["//visibility:public"],
 )
 """

@@ -11,6 +11,7 @@ cc_library(
     deps = {deps},
     hdrs = glob(["apart/**", "include/**"], allow_empty = True),
     includes = ["apart", "include"],
+    features = ["system_include_paths"],
     linkopts = ["-pthread"],
     linkstatic = True,
     visibility = ["//visibility:public"],
