@@ -21,7 +21,7 @@ library(
     ],
 )
 
-# hwloc and PMIx depend on this.
+# hwloc, PMIx and libfabric depend on this.
 library(
     name = "absent",
     srcs = ["absent.cc"],
@@ -39,6 +39,7 @@ link_only(
 library(
     name = "interface",
     srcs = [
+        "adapters.cc",
         "descriptor_passing.cc",
         "handles.cc",
         "host.cc",

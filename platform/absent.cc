@@ -1,5 +1,6 @@
-// hwloc and PMIx refer to plugins, name services, udev and munge, which a static program cannot
-// have and which neither needs here. The build renames those references, and these refuse them.
+// hwloc, PMIx and libfabric refer to plugins, name services, udev and munge, which a static program
+// cannot have and which neither needs here. The build renames those references, and these refuse
+// them.
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
@@ -21,6 +22,11 @@ void* ingot_absent_udev_unref() { return nullptr; }
 void* ingot_absent_udev_device_new_from_subsystem_sysname() { return nullptr; }
 void* ingot_absent_udev_device_get_property_value() { return nullptr; }
 void* ingot_absent_udev_device_unref() { return nullptr; }
+
+// libfabric addresses these two of the C library's as only a program may.
+void* ingot_absent___curbrk = nullptr;  // NOLINT(bugprone-reserved-identifier)
+alignas(4) unsigned char ingot_absent_in6addr_loopback[16] = {0, 0, 0, 0, 0, 0, 0, 0,
+                                                              0, 0, 0, 0, 0, 0, 0, 1};
 
 int ingot_absent_munge_encode() { return 1; }
 int ingot_absent_munge_decode() { return 1; }

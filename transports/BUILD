@@ -3,7 +3,10 @@ load("//platform/bazel:variants.bzl", "TRANSPORTS", "for_each_linked")
 
 library(
     name = "transport",
-    hdrs = ["transport.h"],
+    hdrs = [
+        "interfaces.h",
+        "transport.h",
+    ],
     visibility = [
         "//core/pt2pt:__pkg__",
         "//tests:__subpackages__",

@@ -13,6 +13,9 @@
 #ifdef INGOT_WITH_SHM
 #include "transports/shm/shm.h"
 #endif
+#ifdef INGOT_WITH_OFI
+#include "transports/ofi/ofi.h"
+#endif
 #ifdef INGOT_WITH_VERBS
 #include "transports/verbs/verbs.h"
 #endif
@@ -56,6 +59,9 @@ using Transports = TransportList<
 #endif
 #ifdef INGOT_WITH_SHM
     shm::ShmTransport,
+#endif
+#ifdef INGOT_WITH_OFI
+    ofi::OfiTransport,
 #endif
 #ifdef INGOT_WITH_VERBS
     verbs::VerbsTransport,

@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "accel/cuda/context.h"
 #include "core/base/bytes.h"
+#include "core/base/settings.h"
 
 namespace ingot::accel {
 namespace {
@@ -136,6 +137,8 @@ Component CudaAccelerator::Probe() {
 }
 
 Component CudaAccelerator::Open(bool examine) {
+  if (const auto settings = Settings::FromEnvironment(); settings.ok() && !settings->cuda)
+    return Unusable("INGOT_CUDA is 0", "unset it", true);
   if (!LoadDriver().empty()) return NoDriver();
   has_driver_ = true;
   return Verdict(examine ? TryStarting() : CUDA_SUCCESS);
@@ -146,7 +149,7 @@ bool CudaAccelerator::Usable() {
   return usable;
 }
 
-MemoryKind CudaAccelerator::AskDriver(const void* address) {
+MemoryKind CudaAccelerator::AskDriver(const void* address, bool for_use) {
   unsigned type = 0;
   unsigned managed = 0;
   unsigned ordered = 0;
@@ -158,7 +161,7 @@ MemoryKind CudaAccelerator::AskDriver(const void* address) {
       (type != CU_MEMORYTYPE_DEVICE && managed == 0)) {
     return MemoryKind::kHost;
   }
-  if (ordered == 0) OrderAfterPlainCopies(address);
+  if (for_use && ordered == 0) OrderAfterPlainCopies(address);
   return MemoryKind::kDevice;
 }
 

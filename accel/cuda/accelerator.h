@@ -12,7 +12,11 @@ class CudaAccelerator {
 
   // Managed memory counts as the device's, and pinned memory as the host's.
   static MemoryKind KindOf(const void* address) {
-    return has_driver_ ? AskDriver(address) : MemoryKind::kHost;
+    return has_driver_ ? AskDriver(address, true) : MemoryKind::kHost;
+  }
+  // Unlike KindOf, it does not make device memory ready for use, and so cannot throw.
+  static bool IsHost(const void* address) {
+    return !has_driver_ || AskDriver(address, false) == MemoryKind::kHost;
   }
 
   // Starts the driver in this process, and describes each GPU.
@@ -24,7 +28,7 @@ class CudaAccelerator {
   static bool Usable();
 
  private:
-  static MemoryKind AskDriver(const void* address);
+  static MemoryKind AskDriver(const void* address, bool for_use);
 
   static inline bool has_driver_ = false;
 };

@@ -9,6 +9,7 @@ namespace ingot::accel {
 struct NoAccelerator {
   static constexpr bool kLinked = false;
 
+  static constexpr bool IsHost(const void*) { return true; }
   static constexpr MemoryKind KindOf(const void*) { return MemoryKind::kHost; }
 
   static Component Probe() {

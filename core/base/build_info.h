@@ -13,6 +13,7 @@ struct BuildInfo {
   bool fortran;
   bool pmix;
   const char* platform_layer;
+  const char* libfabric;  // "static" or "shared"; empty without ofi.
   const char* libraries;  // What a program is linked with.
 };
 

@@ -104,7 +104,9 @@ Type Number(int64_t Settings::*field, Range range) {
                 absl::StrCat("Valid values: ", range.automatic ? "auto, or " : "",
                              range.power_of_two ? "a power of two from " : "", show(range.least),
                              " to ", show(range.most));
-            if (!(range.bytes ? ParseBytes(text, &value) : absl::SimpleAtoi(text, &value))) {
+            if (!(range.bytes                              ? ParseBytes(text, &value)
+                  : absl::StartsWithIgnoreCase(text, "0x") ? absl::SimpleHexAtoi(text, &value)
+                                                           : absl::SimpleAtoi(text, &value))) {
               return absl::StrCat("'", text, "' is not a ", range.bytes ? "size" : "whole number",
                                   ". ", valid);
             }
@@ -188,6 +190,17 @@ std::vector<Declaration> Declarations() {
       {"INGOT_VERBS_GID_INDEX",
        Number(&S::verbs_gid_index, {.least = 0, .most = 255, .automatic = true}), "auto",
        "The GID for direct connections; auto chooses on each node by type and address."},
+      {"INGOT_VERBS_INTERFACES", List(&S::verbs_interfaces), "",
+       "Where a port has several addresses, the interfaces or subnets to use or to avoid."},
+      {"INGOT_VERBS_SERVICE_LEVEL", Number(&S::verbs_service_level, {.least = 0, .most = 15}), "0",
+       "The service level of direct connections."},
+      {"INGOT_VERBS_TRAFFIC_CLASS", Number(&S::verbs_traffic_class, {.least = 0, .most = 255}), "0",
+       "The traffic class: four times the DSCP, plus the ECN bits."},
+      {"INGOT_VERBS_PKEY", Number(&S::verbs_pkey, {.least = 1, .most = 0xffff, .automatic = true}),
+       "auto",
+       "The partition key of direct connections; auto takes the first with full membership."},
+      {"INGOT_VERBS_ACK_TIMEOUT", Number(&S::verbs_ack_timeout, {.least = 8, .most = 31}), "18",
+       "A packet is tried 7 times, each for 4.096 microseconds times 2 to this power."},
       {"INGOT_VERBS_RING_SIZE",
        Number(&S::verbs_ring_size,
               {.least = 4096, .most = kMiB, .bytes = true, .power_of_two = true}),
@@ -196,6 +209,10 @@ std::vector<Declaration> Declarations() {
        "Keep buffers registered between messages, where the kernel reports unmapping."},
       {"INGOT_UDAPL_ADAPTERS", List(&S::udapl_adapters), "",
        "Entries of dat.conf to use (ib0,ib1) or to avoid (^ib2). One that is named must work."},
+      {"INGOT_OFI_PROVIDER", Text(&S::ofi_provider), "",
+       "The libfabric provider (efa, 'verbs;ofi_rxm'), which must then work."},
+      {"INGOT_CUDA", Flag(&S::cuda), "1",
+       "With 0, every buffer is taken for the host's, and the driver is not asked about it."},
       {"INGOT_CUDA_IPC", Flag(&S::cuda_ipc), "1",
        "Copy straight between device buffers on one node, where the driver allows it."},
       {"INGOT_CUDA_GPUDIRECT", Flag(&S::cuda_gpudirect), "1",
@@ -214,7 +231,7 @@ bool Selection::Lists(absl::string_view name) const {
   return std::ranges::find(names, name) != names.end();
 }
 
-std::vector<absl::string_view> TransportNames() { return {"shm", "verbs", "udapl", "tcp"}; }
+std::vector<absl::string_view> TransportNames() { return {"shm", "verbs", "udapl", "tcp", "ofi"}; }
 
 absl::StatusOr<Settings> Settings::From(const char* const* environment) {
   const std::vector<Declaration> declarations = Declarations();

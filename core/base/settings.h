@@ -58,9 +58,16 @@ struct Settings {
   Announce verbs_announce{};
   VerbsConnect verbs_connect{};
   int64_t verbs_gid_index{};
+  Selection verbs_interfaces;
+  int64_t verbs_service_level{};
+  int64_t verbs_traffic_class{};
+  int64_t verbs_pkey{};
+  int64_t verbs_ack_timeout{};
   int64_t verbs_ring_size{};
   bool verbs_cache{};
   Selection udapl_adapters;
+  std::string ofi_provider;
+  bool cuda{};
   bool cuda_ipc{};
   bool cuda_gpudirect{};
   std::string cc;

@@ -41,6 +41,7 @@ std::string DescribeBuild() {
   return absl::StrCat(
       "Ingot ", kBuildInfo.version, " (--transports=", kBuildInfo.transports,
       " --threads=", kBuildInfo.threads, providers.empty() ? "" : " --verbs_providers=", providers,
+      absl::string_view(kBuildInfo.libfabric) == "shared" ? " --libfabric=shared" : "",
       kBuildInfo.cuda ? " --cuda" : "", kBuildInfo.checkpoint ? "" : " --checkpoint=false",
       kBuildInfo.fortran ? "" : " --fortran=false", kBuildInfo.pmix ? "" : " --pmix=false",
       absl::string_view(kBuildInfo.platform_layer) == "posix" ? " --platform_layer=posix" : "",

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/build_info.h"
+#include "platform/adapters.h"
 
 namespace ingot {
 namespace {
@@ -14,6 +15,9 @@ Component NotLinked(absl::string_view name) {
   Component missing{.name = std::string(name), .linked = false, .absent = true};
   missing.problem = {"it is not linked into this build",
                      absl::StrCat("build with --transports=", kBuildInfo.transports, ",", name)};
+  const std::string adapter = name == "ofi" ? platform::FindLibfabricAdapter() : "";
+  missing.absent = adapter.empty();
+  if (!missing.absent) missing.problem.reason += ", and " + adapter + " needs it";
   return missing;
 }
 

@@ -1,5 +1,6 @@
 #include "core/runtime/components.h"
 
+#include <algorithm>
 #include <map>
 
 #include "absl/container/flat_hash_set.h"
@@ -13,18 +14,26 @@
 
 namespace ingot {
 
-std::vector<Component> ProbeNode(const Settings& settings) {
+std::vector<Component> ProbeTransports(Settings settings) {
   // A probe connects to nobody, and so has nothing to report.
   struct Silent final : Supervisor {
     void Abort(int, absl::string_view) override {}
     void Warn(const std::string&, const std::string&) override {}
     void OnUnreachable(int, const std::string&) override {}
   } silent;
+  settings.probe = true;
   const Job job = LoneJob(settings);
   PeerTable nobody(job, nullptr, nullptr);
-  std::vector<Component> components = std::make_unique<Router>(job, nobody, silent)->Open({}, true);
+  return std::make_unique<Router>(job, nobody, silent)->Open({}, true);
+}
+
+std::vector<Component> ProbeNode(const Settings& settings) {
+  std::vector<Component> components = ProbeTransports(settings);
   components.push_back(Accelerator::Probe());
   components.push_back(ProbePmix());
+  // Scripts may know the older components by their places in the report.
+  std::ranges::stable_partition(components,
+                                [](const Component& each) { return each.name != "ofi"; });
   return components;
 }
 
@@ -45,7 +54,7 @@ absl::StatusOr<Address> OpenComponents(Router& router) {
           absl::StrCat(each.demanded ? "a setting" : "INGOT_TRANSPORTS", " asks for ", each.name,
                        ", but ", reason, ". Fix: ", fix));
     }
-    if (each.linked && !reason.empty() &&
+    if ((each.linked || !each.absent) && !reason.empty() &&
         settings.warn >= (each.absent ? Warn::kAll : Warn::kBroken)) {
       address.warnings.push_back(
           absl::StrCat(each.name, ": ", reason, ". Fix: ", fix, ". Using ",

@@ -13,6 +13,7 @@ class Router;
 
 // Probes every component, linked or not, with the code that MPI_Init uses.
 std::vector<Component> ProbeNode(const Settings& settings);
+std::vector<Component> ProbeTransports(Settings settings);
 
 // Returns the address to publish, with this node's warnings. It fails if a component that a
 // setting demands is unusable.

@@ -18,6 +18,11 @@ string_flag(
     build_setting_default = "multiple",
 )
 
+string_flag(
+    name = "libfabric",
+    build_setting_default = "static",
+)
+
 string_list_flag(
     name = "verbs_providers",
     build_setting_default = ["all"],
@@ -53,6 +58,7 @@ variant(
     checkpoint = ":checkpoint",
     cuda = ":cuda",
     fortran = ":fortran",
+    libfabric = ":libfabric",
     platform_layer = ":platform_layer",
     pmix = ":pmix",
     sanitized = ":sanitized",
@@ -89,6 +95,11 @@ config_setting(
 config_setting(
     name = "single_threaded",
     flag_values = {":threads": "single"},
+)
+
+config_setting(
+    name = "with_shared_libfabric",
+    flag_values = {":libfabric": "shared"},
 )
 
 config_setting(

@@ -58,6 +58,10 @@ def library(name, srcs = [], copts = [], **kwargs):
         kwargs["textual_hdrs"] = srcs + kwargs.get("textual_hdrs", [])
         srcs = [name + "_unit.cc"]
 
+    # The tools only wait for other processes, and `ingot` is copied to every node.
+    if native.package_name() in ["tools/cc", "tools/probe", "tools/run"]:
+        copts = copts + ["-Os"]
+
     # In another workspace, Bazel's default would be a slow MPI.
     optimised = select({
         "//platform/bazel:unoptimised": ["-O2", "-DNDEBUG"],

@@ -163,4 +163,23 @@ def system_libraries(rules):
         needs = ["@ingot_hwloc//:library"],
         packages = "libpmix-dev libevent-dev zlib1g-dev",
     )
+    system_library(
+        name = "ingot_libfabric",
+        home = "LIBFABRIC_HOME",
+        absent = ["__curbrk", "dlclose", "dlerror", "dlopen", "dlsym", "in6addr_loopback"],
+        alternative = "use the shared library with --libfabric=shared",
+        beside = ["fabric", "efa"],
+        headers = ["rdma"],
+        modules = ["libfabric", "libibverbs"],
+        needs = ["@ingot_verbs//:library", "@ingot//platform:absent"],
+        packages = "libfabric-dev",
+    )
+    system_library(
+        name = "ingot_libfabric_headers",
+        home = "LIBFABRIC_HOME",
+        beside = ["dl"],
+        headers = ["rdma"],
+        modules = ["libfabric"],
+        packages = "libfabric-dev",
+    )
     cuda_toolkit(name = "ingot_cuda")

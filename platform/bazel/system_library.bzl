@@ -46,6 +46,13 @@ def _ask(ctx, *arguments):
     result = ctx.execute(["pkg-config"] + list(arguments), environment = {"PKG_CONFIG_PATH": path})
     return result.stdout.strip() if result.return_code == 0 else None
 
+def _without_versions(ctx, archive):
+    """libfabric's archive has the symbol versions of a shared library, which sealing cannot resolve."""
+    names = ctx.execute(["sh", "-c", 'nm --defined-only "$0" | grep -o "[^ ]*@.*"', archive]).stdout
+
+    # buildifier: disable=canonical-repository
+    return ["--redefine-sym=%s=%s" % (name, name.partition("@@")[0].replace("@", "_")) for name in names.splitlines()]
+
 def _link_archives(ctx):
     """Returns the archives in link order, and what is missing or None."""
     if not ctx.which("pkg-config"):
@@ -72,6 +79,7 @@ def _link_archives(ctx):
         archives.append("lib%d_%s" % (len(archives), name[3:]))
         if ctx.attr.absent:
             renames = ["--redefine-sym=%s=ingot_absent_%s" % (each, each) for each in ctx.attr.absent]
+            renames += _without_versions(ctx, places[0])
             if ctx.execute(["objcopy"] + renames + [places[0], archives[-1]]).return_code != 0:
                 return [], "an objcopy that reads " + places[0]
         else:
@@ -120,6 +128,6 @@ system_library = repository_rule(
         "modules": attr.string_list(doc = "Its pkg-config names."),
         "packages": attr.string(doc = "The Debian packages that hold it."),
     },
-    environ = ["ABSEIL_HOME", "GOOGLETEST_HOME", "HWLOC_HOME", "PMIX_HOME", "UDAPL_HOME", "VERBS_HOME", "PKG_CONFIG_LIBDIR", "PKG_CONFIG_PATH"],
+    environ = ["ABSEIL_HOME", "GOOGLETEST_HOME", "HWLOC_HOME", "LIBFABRIC_HOME", "PMIX_HOME", "UDAPL_HOME", "VERBS_HOME", "PKG_CONFIG_LIBDIR", "PKG_CONFIG_PATH"],
     local = True,
 )

@@ -5,7 +5,7 @@ load("@ingot_rules//:defs.bzl", "cc")
 
 VERSION = "0.1.0"
 
-TRANSPORTS = ["shm", "tcp", "verbs", "udapl"]
+TRANSPORTS = ["shm", "tcp", "verbs", "udapl", "ofi"]
 
 _THREADS = ["single", "multiple"]
 
@@ -29,7 +29,7 @@ _VERBS_PROVIDERS = [
     "vmw_pvrdma",
 ]
 
-_VariantInfo = provider("The checked flags.", fields = ["checkpoint", "cuda", "fortran", "name", "pmix", "features", "layer", "libraries", "providers", "threads", "transports"])
+_VariantInfo = provider("The checked flags.", fields = ["checkpoint", "cuda", "fortran", "name", "pmix", "features", "layer", "libfabric", "libraries", "providers", "threads", "transports"])
 
 def _checked(flag, values, valid):
     """Returns the values in the order of `valid`, so that equal variants build equal bytes."""
@@ -50,8 +50,8 @@ def _variant_impl(ctx):
     if layer == "default":
         layer = "posix" if solaris else "linux"
     _checked("platform_layer", [layer], ["posix"] if solaris else ["linux", "posix"])
-    if solaris and ("verbs" in transports or cuda):
-        fail("verbs and CUDA exist only on Linux; for a Solaris-like platform, drop --cuda and " +
+    if solaris and ("verbs" in transports or "ofi" in transports or cuda):
+        fail("verbs, ofi and CUDA exist only on Linux; for a Solaris-like platform, drop --cuda and " +
              "choose --transports from shm, tcp, udapl")
     threads = _checked("threads", [ctx.attr.threads[BuildSettingInfo].value], _THREADS)[0]
     providers = _checked(
@@ -63,21 +63,26 @@ def _variant_impl(ctx):
         fail("--verbs_providers: 'all' stands alone; valid values: all, or some of " +
              ", ".join(_VERBS_PROVIDERS))
 
-    # On Linux, uDAPL is a layer over rdma-core.
-    if "verbs" not in transports and ("udapl" not in transports or solaris):
+    libfabric = _checked("libfabric", [ctx.attr.libfabric[BuildSettingInfo].value], ["static", "shared"])[0]
+    if "ofi" not in transports:
+        libfabric = ""
+
+    # On Linux, uDAPL is a layer over rdma-core, as are some of libfabric's providers.
+    if "verbs" not in transports and ("udapl" not in transports or solaris) and libfabric != "static":
         if providers != ["all"]:
             fail("--verbs_providers needs verbs in --transports; add it, or drop the flag; " +
                  "valid values of --transports: " + ", ".join(TRANSPORTS))
         providers = []
 
     # A sanitizer's runtime, the CUDA driver and Solaris's libc exist only as shared libraries.
-    dynamic = ctx.attr.sanitized[BuildSettingInfo].value or cuda or solaris
+    dynamic = ctx.attr.sanitized[BuildSettingInfo].value or cuda or solaris or libfabric == "shared"
     checkpoint = ctx.attr.checkpoint[BuildSettingInfo].value
     fortran = ctx.attr.fortran[BuildSettingInfo].value
     pmix = ctx.attr.pmix[BuildSettingInfo].value
     name = ["ingot"] + transports + [each.replace("_", "") for each in providers if each != "all"]
     for word, holds in [
         ("cuda", cuda),
+        ("sharedofi", libfabric == "shared"),
         ("single", threads == "single"),
         ("nocheckpoint", not checkpoint),
         ("nofortran", not fortran),
@@ -93,7 +98,8 @@ def _variant_impl(ctx):
         pmix = pmix,
         features = transports + [layer + "_layer", "dynamic_link" if dynamic else "static_link"],
         layer = layer,
-        libraries = "-lingot -lstdc++ -lm -pthread" + (" -ldl" if cuda else "") +
+        libfabric = libfabric,
+        libraries = "-lingot -lstdc++ -lm -pthread" + (" -ldl" if cuda or libfabric == "shared" else "") +
                     (" -lsocket -lnsl" if solaris else "") +
                     (" -ldat" if solaris and "udapl" in transports else ""),
         providers = providers,
@@ -104,7 +110,7 @@ def _variant_impl(ctx):
 variant = rule(
     implementation = _variant_impl,
     attrs = dict(
-        {name: attr.label() for name in ["checkpoint", "cuda", "fortran", "platform_layer", "pmix", "sanitized", "threads", "transports", "verbs_providers"]},
+        {name: attr.label() for name in ["checkpoint", "cuda", "fortran", "libfabric", "platform_layer", "pmix", "sanitized", "threads", "transports", "verbs_providers"]},
         solaris = attr.bool(),
     ),
 )
@@ -131,6 +137,7 @@ def _variant_source_impl(ctx):
             "@CUDA@": str(info.cuda).lower(),
             "@FORTRAN@": str(info.fortran).lower(),
             "@PMIX@": str(info.pmix).lower(),
+            "@LIBFABRIC@": info.libfabric,
             "@LIBRARIES@": info.libraries,
             "@PLATFORM_LAYER@": info.layer,
             "@THREADS@": info.threads,

@@ -67,6 +67,12 @@ TEST_F(Failures, OfASenderAreErrorsAtBothEnds) {
   SumOnDevice(50000);
 }
 
+TEST_F(Failures, OnFirstSeeingABufferReachTheErrorHandler) {
+  const Memory buffer(Where::kDevice, 8);
+  FailCall("cuStreamSynchronize");
+  EXPECT_EQ(MPI_Send(buffer.data(), 8, MPI_BYTE, RankIn(), 0, MPI_COMM_WORLD), MPI_ERR_OTHER);
+}
+
 TEST_F(Failures, OfAReceiverAreItsOwn) {
   for (const int size : {100, 3 << 20}) {
     const Memory buffer(RankIn() == 0 ? Where::kHost : Where::kDevice, size);

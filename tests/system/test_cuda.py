@@ -79,6 +79,12 @@ def test_only_a_broken_driver_warns(cuda, error, reason, warnings):
     assert succeed(cuda.actor, "cuda", env=env).stdout == "cuda 0\n"
 
 
+def test_a_setting_turns_it_off(cuda):
+    for setting in "01":
+        done = succeed(cuda.actor, "cuda", env=on_double(cuda, INGOT_CUDA=setting))
+        assert done.stdout == f"cuda {setting}\n"
+
+
 def test_the_probe_lists_each_gpu(cuda):
     first, second = probe(cuda, on_double(cuda))["devices"]
     facts = {"model": "Test double", "memory": "16384 MiB", "driver": "12.4", "peer_access": "gpu1"}

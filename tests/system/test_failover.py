@@ -6,7 +6,7 @@ import pytest
 from guests import ON, PAIR, only_line, scenes_of
 from support import carriers
 
-BASE = "INGOT_REPORT=1 INGOT_PEER_TIMEOUT=4 INGOT_TCP_INTERFACES=rail0"
+BASE = "INGOT_REPORT=1 INGOT_VERBS_ACK_TIMEOUT=17 INGOT_PEER_TIMEOUT=4 INGOT_TCP_INTERFACES=rail0"
 
 
 def cut(devices, cuts, settings=""):

@@ -14,6 +14,7 @@ NOBODY = "setpriv --inh-caps=-all --bounding-set=-all"  # Root with no right to 
 COUNTERS = "cat /sys/class/infiniband/*/ports/1/hw_counters/{sent_pkts,rcvd_pkts}"
 # Under AddressSanitizer, and on one device, so that all completions come through one queue.
 BURSTS = "INGOT_VERBS_DEVICES=rxe0 $mpiexec -n 4 $bursts"
+CLASSED = "INGOT_VERBS_SERVICE_LEVEL=3 INGOT_VERBS_TRAFFIC_CLASS=104"
 ORDERED = f"{VERBS} DOUBLE_IN_ORDER=all"
 RANDOM = "INGOT_TRANSPORTS=verbs $mpiexec -n 3 $random --light --programs 2"
 
@@ -34,6 +35,12 @@ BOOTS = {
             "ordered_direct": f"{ORDERED} INGOT_VERBS_CONNECT=direct {BURSTS}",
             "broken_promise": "INGOT_TRANSPORTS=verbs,tcp DOUBLE_IN_ORDER=loopback "
             "INGOT_VERBS_DEVICES=rxe0 $mpiexec -n 2 $bursts",
+            "no_srq": f"{VERBS} DOUBLE_NO_SRQ=1 {BURSTS}",
+            "no_srq_direct": f"{VERBS} DOUBLE_NO_SRQ=1 {CLASSED} INGOT_VERBS_CONNECT=direct "
+            f"{BURSTS}",
+            "redial": f"{VERBS} DOUBLE_BREAK=70 {CLASSED} {BURSTS}",
+            "partition": "INGOT_VERBS_PKEY=0x8001 $ingot probe",
+            "interface": "INGOT_VERBS_INTERFACES=10.77.1.0/24 $ingot probe --json",
             "random": f"{RANDOM} --seed 6000",
             "random_polled": f"INGOT_VERBS_ANNOUNCE=poll {RANDOM} --seed 6100",
             "random_threads": f"INGOT_VERBS_CONNECT=direct {RANDOM} --seed 6200 --threads",
@@ -56,6 +63,8 @@ BOOTS = {
             "packets": f"echo $({COUNTERS}); {VERBS} {PAIR} {SMALL} >/dev/null; echo $({COUNTERS})",
             "unaided": f"{VERBS} timeout 60 {PAIR} $troubles unaided",
             "bench": "$ingot bench --json --rsh $rsh -H node0,node1",
+            "check": "INGOT_TCP_INTERFACES=^downlink $ingot bench --check --json --rsh $rsh "
+            "-H node0,node1,node2",
             "default": f"INGOT_REPORT=1 {ON} node0:2,node1:2 {COLLECTIVES}",
             "mixed": f"INGOT_REPORT=1 {ON} node0:2,node1:1,node2:1 {COLLECTIVES}",
             "cluster": "INGOT_TCP_INTERFACES=^downlink $ingot probe --rsh $rsh "
@@ -129,7 +138,14 @@ def writes(done):
 
 
 @pytest.mark.parametrize(
-    ("boot", "title"), [("local", "bursts"), ("local", "bursts_by_send"), ("iwarp", "bursts")]
+    ("boot", "title"),
+    [
+        ("local", "bursts"),
+        ("local", "bursts_by_send"),
+        ("local", "no_srq"),
+        ("local", "no_srq_direct"),
+        ("iwarp", "bursts"),
+    ],
 )
 def test_bursts_to_a_rank_that_computes_are_clean_under_asan(scene, boot, title):
     done = scene(boot, title)
@@ -156,6 +172,42 @@ def test_a_connection_that_lacks_its_ports_promise_is_not_polled(scene):
     done = scene("local", "broken_promise")
     assert writes(done) == [0, 0]
     assert re.search(r"carries on over tcp.*INGOT_VERBS_ANNOUNCE=immediate", done.stderr)
+
+
+def rules(done):
+    """For each rank: receives lost, buffers with relaxed ordering, service level and class."""
+    found = re.findall(
+        r"^rules: (\d+) lost, (\d+) relaxed, level (\d+), class (\d+)", done.stdout, re.M
+    )
+    assert len(found) == 4 and "0 wrong" in done.stdout.splitlines(), done.stderr
+    return [tuple(map(int, each)) for each in found]
+
+
+def test_the_only_rail_is_dialled_again_and_no_receive_is_lost(scene):
+    done = scene("local", "redial")
+    assert carriers(done) == {"verbs/rxe0"} and "has connected again" in done.stderr
+    assert [each[0] for each in rules(done)] == [0] * 4
+
+
+def test_buffers_have_relaxed_ordering_and_connections_the_chosen_class(scene):
+    direct = rules(scene("local", "no_srq_direct"))
+    assert all(relaxed > 0 and path == [3, 104] for _, relaxed, *path in direct)
+    assert [each[3] for each in rules(scene("local", "redial"))] == [104] * 4
+
+
+def test_settings_choose_the_partition_and_the_address(scene):
+    assert "port rxe0 is not in the partition 0x8001" in scene("local", "partition").stdout
+    devices = json.loads(scene("local", "interface").stdout)["components"][1]["devices"]
+    assert [device["usable"] for device in devices] == [False, True]
+
+
+def test_the_check_covers_each_rail_and_names_a_host_that_lacks_it(scene):
+    done = scene("roce", "check")
+    report = json.loads(done.stdout)
+    pairs = {each["name"]: len(each["pairs"]) for each in report["transports"]}
+    assert pairs == {"tcp": 3, "verbs/rxe0": 1, "verbs/rxe1": 1} and done.returncode == 1
+    findings = [each for each in report["findings"] if "slow" not in each]
+    assert findings == [f"verbs/rxe{rail}: not usable on node2" for rail in (0, 1)]
 
 
 def packets(done):

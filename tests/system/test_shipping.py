@@ -229,6 +229,34 @@ def test_suggest_notices_hardware_that_is_not_linked(ingot, remote_shell):
         assert done.stderr == "ingot: there is an NVIDIA GPU, but this build lacks CUDA\n"
 
 
+@pytest.mark.parametrize(
+    ("made", "adapter"),
+    [
+        ("mkdir -p class/cxi/cxi0", "the Slingshot adapter cxi0"),
+        (
+            "mkdir -p class/infiniband/rdmap0/device; "
+            "ln -s ../efa class/infiniband/rdmap0/device/driver",
+            "the EFA adapter rdmap0",
+        ),
+    ],
+)
+def test_an_adapter_for_libfabric_gets_the_flag_named(ingot, made, adapter):
+    need_namespaces()
+    inside = [
+        "unshare",
+        "--mount",
+        "sh",
+        "-ec",
+        f'mount -t tmpfs none /sys; cd /sys; {made}; exec "$@"',
+        "-",
+    ]
+    assert (
+        succeed(*inside, ingot.ingot, "probe", "--suggest").stdout == "--transports=shm,tcp,ofi\n"
+    )
+    warned = succeed(*inside, ingot.mpiexec, "-n", "2", ingot.hello).stderr
+    assert warned.count(f"{adapter} needs it. Fix: build with --transports=shm,tcp,verbs,ofi") == 1
+
+
 def arm64_libraries():
     home = CACHE / "arm64"
     packages = ["libabsl-dev", "libgtest-dev", "libgmock-dev", "libhwloc-dev"]

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ def test_probe_json_has_every_component(ingot):
     report = json.loads(succeed(ingot.ingot, "probe", "--json").stdout)
     components = {each["name"]: each for each in report["components"]}
     assert report["build"]["transports"] == ["shm", "tcp", "verbs"]
-    assert sorted(components) == ["cuda", "pmix", "shm", "tcp", "udapl", "verbs"]
+    assert sorted(components) == ["cuda", "ofi", "pmix", "shm", "tcp", "udapl", "verbs"]
     assert components["shm"]["usable"] and components["tcp"]["devices"]
     assert components["verbs"]["linked"] and not components["udapl"]["linked"]
     assert all(each["usable"] or (each["reason"] and each["fix"]) for each in components.values())
@@ -61,6 +62,30 @@ def test_report_names_the_transport(ingot, transport):
 def test_the_manual_lists_every_setting(ingot):
     listed = re.findall(r"^INGOT_\w+", succeed(ingot.ingot, "probe", "--settings").stdout, re.M)
     assert listed == re.findall(r"^\| `(INGOT_\w+)`", (ROOT / "docs/running.md").read_text(), re.M)
+
+
+def test_the_check_passes_on_one_host(ingot):
+    done = succeed(ingot.ingot, "bench", "--check", env={"INGOT_TRANSPORTS": "shm,tcp"})
+    assert done.stdout.startswith("Ingot ") and re.search(r"^ +shm +tcp$", done.stdout, re.M)
+    assert done.stdout.endswith("passed: every byte is right on 2 links, and none is slow\n")
+
+
+@pytest.mark.parametrize("hosts", ["abcd", "abcde"])
+def test_the_check_has_every_pair_of_hosts_meet_once(ingot, remote_shell, hosts):
+    check = [
+        ingot.ingot,
+        "bench",
+        "--check",
+        "--json",
+        "--rsh",
+        remote_shell,
+        "-H",
+        ",".join(hosts),
+    ]
+    report = json.loads(run(*check, env={"INGOT_TRANSPORTS": "shm,tcp"}).stdout)
+    [tcp] = report["transports"]
+    assert sorted(tuple(each["hosts"]) for each in tcp["pairs"]) == list(combinations(hosts, 2))
+    assert all("slow" in each for each in report["findings"])
 
 
 def test_bench_measures_each_transport_and_pair(ingot):

@@ -3,8 +3,14 @@ load("//platform/bazel:variants.bzl", "if_cuda")
 
 library(
     name = "results",
-    srcs = ["results.cc"],
-    hdrs = ["results.h"],
+    srcs = [
+        "check_report.cc",
+        "results.cc",
+    ],
+    hdrs = [
+        "check_report.h",
+        "results.h",
+    ],
     deps = ["//core/base"],
 )
 
@@ -12,9 +18,14 @@ library(
     name = "bench",
     srcs = [
         "bench.cc",
+        "check.cc",
+        "check.h",
+        "check_links.cc",
         "device.h",
         "duet.cc",
         "duet.h",
+        "job.cc",
+        "job.h",
         "measure.cc",
         "measure.h",
     ] + if_cuda(["device.cc"]),

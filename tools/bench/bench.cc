@@ -1,8 +1,5 @@
 #include "tools/bench/bench.h"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -13,7 +10,9 @@
 #include "core/bootstrap/launch_environment.h"
 #include "core/runtime/components.h"
 #include "platform/host.h"
+#include "tools/bench/check.h"
 #include "tools/bench/device.h"
+#include "tools/bench/job.h"
 #include "tools/bench/measure.h"
 #include "tools/run/run.h"
 
@@ -21,12 +20,15 @@ namespace ingot::bench {
 namespace {
 
 constexpr const char* kUsage =
-    R"(usage: ingot bench [--json] [--memory host|cuda] [MPIEXEC OPTION...]
+    R"(usage: ingot bench [--json] [--check | --memory host|cuda] [MPIEXEC OPTION...]
 Measures latency, bandwidth and message rate on each usable transport, side by side. By default
 it runs two ranks here; with a host list, one rank per slot. With more than two it measures
 pairs of them, and names the slow ones. Under 'srun --mpi=pmi2' it measures that job's own
 choice of transports. With --memory cuda it measures two ranks' device buffers at several sizes,
 beside a plain copy.
+
+With --check it proves a cluster: on each rail, every pair of hosts verifies messages of every
+size and is timed. It names what is wrong, missing or slow, and then exits with 1.
 
 Example: ingot bench --host node1,node2,node3
 )";
@@ -44,29 +46,31 @@ int Print(const std::vector<TransportResult>& results, bool json) {
 
 std::vector<PairResult> MeasureTransport(run::Options options, const std::string& name) {
   options.environment.push_back("INGOT_TRANSPORTS=" + name);
-  options.programs[0].command = {platform::ExecutablePath(), "bench", kAsRank};
-  auto pipe = platform::MakePipe();
-  const pid_t process = pipe.ok() ? fork() : -1;
-  if (process < 0) return {};
-  if (process == 0) {
-    dup2(pipe->second.get(), STDOUT_FILENO);
-    _exit(std::freopen("/dev/null", "r", stdin) != nullptr ? run::Launch(options) : 1);
-  }
-  pipe->second = {};
-  const auto text = platform::ReadAll(pipe->first.get());
-  int status = 0;
-  waitpid(process, &status, 0);
-  return status == 0 ? ParsePairs(text.value_or("")) : std::vector<PairResult>();
+  const BenchJob job = RunBenchJob(std::move(options), kAsRank);
+  return ParsePairs(job.succeeded ? job.output : "");
+}
+
+absl::StatusOr<run::Options> ParseLaunch(std::vector<std::string> launch) {
+  launch.emplace_back("ingot");
+  auto options = run::ParseOptions(launch);
+  if (options.ok() && (options->programs.size() != 1 || options->programs[0].command.size() != 1))
+    return absl::InvalidArgumentError("bench takes only options; see --help");
+  return options;
+}
+
+int Check(std::vector<std::string> launch, bool json) {
+  const auto options = ParseLaunch(std::move(launch));
+  if (options.ok() && !IsLaunchedRank()) return CheckCluster(*options, json);
+  Say(options.ok() ? "--check starts jobs of its own; run it without srun or mpiexec"
+                   : options.status().message());
+  return 2;
 }
 
 absl::StatusOr<std::vector<TransportResult>> MeasureEachTransport(std::vector<std::string> launch) {
-  launch.emplace_back("ingot");
-  auto options = run::ParseOptions(launch);
+  auto options = ParseLaunch(std::move(launch));
   const auto settings = options.ok() ? Settings::FromEnvironment() : options.status();
   if (!settings.ok()) return settings.status();
   run::Program& program = options->programs[0];
-  if (options->programs.size() != 1 || program.command.size() != 1)
-    return absl::InvalidArgumentError("bench takes only options; see --help");
   if (program.ranks == 0 && program.hosts.empty()) program.ranks = 2;
   const auto placement = run::PlaceHere(*options);
   if (!placement.ok()) return placement.status();
@@ -76,8 +80,7 @@ absl::StatusOr<std::vector<TransportResult>> MeasureEachTransport(std::vector<st
   // A login node may lack the devices of the hosts, so across hosts whatever is linked is tried.
   const bool includes_here = std::ranges::count(placement->hosts, platform::HostName()) != 0;
   std::vector<TransportResult> results;
-  for (const Component& each : ProbeNode(*settings)) {
-    if (std::ranges::count(TransportNames(), each.name) == 0) continue;
+  for (const Component& each : ProbeTransports(*settings)) {
     const bool possible = includes_here ? each.usable : each.linked;
     const bool reaches = placement->hosts.size() == 1 || each.name != "shm";
     if (settings->transports.Demands(each.name) ||
@@ -119,6 +122,9 @@ int BenchCommand(std::span<const std::string> arguments) {
   if (std::erase(rest, "--help") + std::erase(rest, "-h") != 0)
     return std::fputs(kUsage, stdout) < 0 ? 1 : 0;
   const bool json = std::erase(rest, "--json") != 0;
+  if (std::erase(rest, kSurveyAsRank) != 0) return SurveyHost();
+  if (std::erase(rest, kCheckAsRank) != 0) return CheckLinks();
+  if (std::erase(rest, "--check") != 0) return Check(std::move(rest), json);
   const std::string memory = TakeMemoryKind(rest);
   if (memory == "cuda") return BenchDevices(std::move(rest), json);
   if (memory != "host") {

@@ -37,9 +37,9 @@ void AppendPairJson(std::string* out, const PairResult& pair) {
 std::string FormatPairs(const std::vector<PairResult>& pairs) {
   std::string text;
   for (const PairResult& pair : pairs) {
-    absl::StrAppendFormat(&text, "%d %d %s %s %g %g %g\n", pair.ranks[0], pair.ranks[1],
+    absl::StrAppendFormat(&text, "%d %d %s %s %g %g %g %d\n", pair.ranks[0], pair.ranks[1],
                           pair.hosts[0], pair.hosts[1], pair.latency_us, pair.bandwidth_gb_s,
-                          pair.rate_m_s);
+                          pair.rate_m_s, pair.wrong_size);
   }
   return text;
 }
@@ -48,7 +48,8 @@ std::vector<PairResult> ParsePairs(absl::string_view text) {
   std::vector<PairResult> pairs;
   std::istringstream in{std::string(text)};
   for (PairResult pair{}; in >> pair.ranks[0] >> pair.ranks[1] >> pair.hosts[0] >> pair.hosts[1] >>
-                          pair.latency_us >> pair.bandwidth_gb_s >> pair.rate_m_s;) {
+                          pair.latency_us >> pair.bandwidth_gb_s >> pair.rate_m_s >>
+                          pair.wrong_size;) {
     pairs.push_back(pair);
   }
   return pairs;
@@ -69,10 +70,9 @@ std::vector<PairResult> SlowPairs(const std::vector<PairResult>& pairs) {
   return slow;
 }
 
-std::string ResultsTable(const std::vector<TransportResult>& results) {
+std::string MediansTable(const std::vector<TransportResult>& results) {
   std::vector<std::vector<std::string>> rows = {
       {""}, {"latency, 8 B (us)"}, {"bandwidth, 1 MiB (GB/s)"}, {"message rate, 8 B (M/s)"}};
-  std::string notes;
   for (const auto& [name, pairs] : results) {
     rows[0].push_back(name);
     size_t row = 1;
@@ -81,6 +81,13 @@ std::string ResultsTable(const std::vector<TransportResult>& results) {
       rows[row++].push_back(pairs.empty() ? "failed"
                                           : absl::StrFormat("%.4g", Median(pairs, figure)));
     }
+  }
+  return FormatTable(rows);
+}
+
+std::string ResultsTable(const std::vector<TransportResult>& results) {
+  std::string notes;
+  for (const auto& [name, pairs] : results) {
     if (pairs.size() < 2) continue;
     const std::vector<PairResult> slow = SlowPairs(pairs);
     absl::StrAppend(&notes, "\n", name, ": medians of ", pairs.size(), " pairs, of which ",
@@ -91,10 +98,10 @@ std::string ResultsTable(const std::vector<TransportResult>& results) {
                             pair.latency_us, pair.bandwidth_gb_s);
     }
   }
-  return FormatTable(rows) + notes;
+  return MediansTable(results) + notes;
 }
 
-std::string ResultsJson(const std::vector<TransportResult>& results) {
+std::string ResultsJson(const std::vector<TransportResult>& results, absl::string_view more) {
   const auto append = [](std::string* out, const TransportResult& result) {
     const auto& [name, pairs] = result;
     absl::StrAppend(out, "\n  {\"name\": ", JsonString(name),
@@ -109,7 +116,7 @@ std::string ResultsJson(const std::vector<TransportResult>& results) {
                     "], \"slow_pairs\": [", absl::StrJoin(SlowPairs(pairs), ", ", AppendPairJson),
                     "]}");
   };
-  return "{\"transports\": [" + absl::StrJoin(results, ",", append) + "]}\n";
+  return absl::StrCat("{", more, "\"transports\": [", absl::StrJoin(results, ",", append), "]}\n");
 }
 
 }  // namespace ingot::bench

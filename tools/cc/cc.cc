@@ -181,6 +181,11 @@ int Compile(std::span<const std::string> words, const Language& language) {
   if (linking && kBuildInfo.cuda && language.compiler == &Settings::cc &&
       !HasAny(arguments, {"-lstdc++"}))
     command.emplace_back("-static-libgcc");
+  if (linking && absl::string_view(kBuildInfo.libfabric) == "shared" &&
+      HasAny(arguments, {"-static", "-static-pie"})) {
+    Say("-static cannot be used with a --libfabric=shared build; leave it out");
+    return 2;
+  }
   if (show) return Print(command);
   run::Exec(command);
   Say(absl::StrCat(platform::ErrnoStatus("cannot run " + command[0]).message(),

@@ -12,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "core/base/build_info.h"
 #include "core/base/text.h"
+#include "platform/adapters.h"
 #include "platform/handles.h"
 
 namespace ingot::probe {
@@ -56,16 +57,19 @@ Hardware FindHardware() {
   if (!EntriesOf("/proc/driver/nvidia/gpus").empty() ||
       std::ranges::any_of(EntriesOf("/sys/bus/pci/devices"), IsNvidiaGpu))
     found.insert("cuda");
+  if (!platform::FindLibfabricAdapter().empty()) found.insert("ofi");
   return found;
 }
 
 void Suggest(const Hardware& hardware, bool json) {
   Hardware providers = hardware;
   const bool gpu = providers.erase("cuda") != 0;
+  const bool ofi = providers.erase("ofi") != 0;
+  providers.erase("efa");  // It has no reliable connections.
   if (providers.contains("all")) providers = {"all"};
   const std::string needed = absl::StrJoin(providers, ",");
-  std::vector<std::string> flags = {providers.empty() ? "--transports=shm,tcp"
-                                                      : "--transports=shm,tcp,verbs"};
+  std::vector<std::string> flags = {
+      absl::StrCat("--transports=shm,tcp", providers.empty() ? "" : ",verbs", ofi ? ",ofi" : "")};
   if (!providers.empty()) flags.push_back("--verbs_providers=" + needed);
   if (gpu) flags.emplace_back("--cuda");
   if (struct utsname system{}; uname(&system) >= 0 && std::string(system.sysname) == "SunOS")
@@ -80,6 +84,8 @@ void Suggest(const Hardware& hardware, bool json) {
     lacks.push_back(absl::StrCat("the RDMA hardware needs the providers ", needed,
                                  ", but this build has only ", kBuildInfo.verbs_providers));
   }
+  if (ofi && !Hardware(absl::StrSplit(kBuildInfo.transports, ',')).contains("ofi"))
+    lacks.emplace_back("there is a Slingshot, EFA or Omni-Path adapter, but this build lacks ofi");
   if (gpu && !kBuildInfo.cuda)
     lacks.emplace_back("there is an NVIDIA GPU, but this build lacks CUDA");
 

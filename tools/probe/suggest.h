@@ -6,7 +6,8 @@
 
 namespace ingot::probe {
 
-// "cuda" for a GPU, and for each RDMA device the name of its provider, or "all" if that is unknown.
+// "cuda" for a GPU, "ofi" for an adapter that needs libfabric, and for each RDMA device the name of
+// its provider, or "all" if that is unknown.
 using Hardware = std::set<std::string>;
 
 Hardware FindHardware();

@@ -23,7 +23,7 @@ std::string TransportsFor(absl::string_view btl, absl::string_view pml) {
   if (lists({"sm", "vader", "smcuda"}) == inverted) avoided.emplace_back("shm");
   if (lists({"tcp"}) == inverted) avoided.emplace_back("tcp");
   if (!inverted && !lists({"openib", "uct", "ofi"}))
-    avoided.insert(avoided.end(), {"verbs", "udapl"});
+    avoided.insert(avoided.end(), {"verbs", "udapl", "ofi"});
   return avoided.empty() ? "" : "^" + absl::StrJoin(avoided, ",");
 }
 

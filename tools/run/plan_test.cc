@@ -224,7 +224,7 @@ TEST(Options, TranslatesMcaParametersAndWarnsOnceOfTheRest) {
   const Options options = *Parse(
       "--mca btl tcp,self --mca btl_tcp_if_include eth0 --mca coll_hcoll_enable 0 -mca foo 1 app");
   EXPECT_THAT(options.environment,
-              testing::UnorderedElementsAre("INGOT_TRANSPORTS=^shm,verbs,udapl",
+              testing::UnorderedElementsAre("INGOT_TRANSPORTS=^shm,verbs,udapl,ofi",
                                             "INGOT_TCP_INTERFACES=eth0"));
   EXPECT_THAT(options.warnings, ElementsAre(HasSubstr("coll_hcoll_enable, foo")));
   EXPECT_THAT(Parse("--mca pml ucx --mca btl ^vader,tcp,openib app")->environment, IsEmpty());

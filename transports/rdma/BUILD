@@ -22,12 +22,14 @@ library(
     linkopts = ["-Wl,--wrap=" + name for name in [
         "freeaddrinfo",
         "getaddrinfo",
+        "getnameinfo",
         "getprotobyname",
         "getprotobynumber",
     ]],
     tags = ["manual"],
     deps = [
         ":providers",
+        "//platform",
         "@ingot_verbs//:library",
     ],
     alwayslink = True,

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <set>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -16,24 +18,33 @@ inline bool ShareSubnet(const platform::IpAddress& a, const platform::IpAddress&
   return a.Covers(b) && b.Covers(a);
 }
 
-// Pairs of indexes, closest first, with each rail in one at most. Both ends get the same pairs if
-// both pass the lower rank's rails first.
+// Pairs of indexes, fastest and then closest first, with each rail in one at most. Both ends get
+// the same pairs if both pass the lower rank's rails first.
 template <class Rail, class Compare>
 std::vector<std::pair<size_t, size_t>> MatchRails(const std::vector<Rail>& lower,
                                                   const std::vector<Rail>& higher,
                                                   Compare compare) {
-  std::vector<std::pair<size_t, size_t>> pairs;
-  for (const Closeness wanted :
-       {Closeness::kSamePort, Closeness::kSameSubnet, Closeness::kRouted}) {
-    // Where some rails share a subnet, the others are separate networks, not routed ones.
-    if (wanted == Closeness::kRouted && !pairs.empty()) break;
-    for (size_t i = 0; i < lower.size(); ++i) {
-      for (size_t j = 0; j < higher.size(); ++j) {
-        const bool taken = std::ranges::any_of(
-            pairs, [&](const auto& pair) { return pair.first == i || pair.second == j; });
-        if (!taken && compare(lower[i], higher[j]) == wanted) pairs.emplace_back(i, j);
-      }
+  std::set<std::tuple<int64_t, Closeness, size_t, size_t>> candidates;
+  for (size_t i = 0; i < lower.size(); ++i) {
+    for (size_t j = 0; j < higher.size(); ++j) {
+      int64_t speed = 0;
+      if constexpr (requires { lower[i].gbits; }) speed = std::min(lower[i].gbits, higher[j].gbits);
+      candidates.emplace(-speed, compare(lower[i], higher[j]), i, j);
     }
+  }
+  std::vector<std::pair<size_t, size_t>> pairs;
+  bool shares_subnet = false;
+  for (const auto& [speed, closeness, i, j] : candidates) {
+    const auto uses = [i = i, j = j](const auto& pair) {
+      return pair.first == i || pair.second == j;
+    };
+    // Where rails at least as fast share a subnet, the others are separate networks, not routed
+    // ones.
+    if (closeness == Closeness::kApart || (closeness == Closeness::kRouted && shares_subnet) ||
+        std::ranges::any_of(pairs, uses))
+      continue;
+    shares_subnet |= closeness != Closeness::kRouted;
+    pairs.emplace_back(i, j);
   }
   return pairs;
 }

@@ -23,25 +23,6 @@ std::string TcpAddress::Serialize() const {
   return bytes;
 }
 
-bool Matches(const std::string& entry, const Interface& interface) {
-  const auto subnet = IpAddress::Parse(entry);
-  return subnet ? subnet->Covers(interface.address) : entry == interface.name;
-}
-
-std::vector<Interface> ChooseInterfaces(std::vector<Interface> all, const Selection& selection) {
-  if (selection.names.empty()) return all;
-  const auto place = [&](const Interface& interface) {
-    return std::ranges::find_if(
-        selection.names, [&](const std::string& entry) { return Matches(entry, interface); });
-  };
-  std::erase_if(all, [&](const Interface& each) {
-    return (place(each) != selection.names.end()) == selection.inverted;
-  });
-  std::stable_sort(all.begin(), all.end(),
-                   [&](const Interface& a, const Interface& b) { return place(a) < place(b); });
-  return all;
-}
-
 std::vector<IpAddress> Candidates(const TcpAddress& peer, bool same_host,
                                   const std::vector<Interface>& local) {
   const auto any_local = [&](auto holds) {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/base/settings.h"
 #include "platform/network.h"
+#include "transports/interfaces.h"
 
 namespace ingot::tcp {
 
@@ -19,13 +19,6 @@ struct TcpAddress {
   uint16_t port = 0;
   std::vector<platform::IpAddress> ips;
 };
-
-// Whether an entry of INGOT_TCP_INTERFACES, a name or a subnet, means this interface.
-bool Matches(const std::string& entry, const platform::Interface& interface);
-
-// The interfaces that the setting admits, in its order.
-std::vector<platform::Interface> ChooseInterfaces(std::vector<platform::Interface> all,
-                                                  const Selection& selection);
 
 // The addresses of `peer`, most promising first. One that this host has too, such as that of a
 // container bridge, leads back here and is left out.

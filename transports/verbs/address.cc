@@ -23,6 +23,11 @@ bool CanGoDirect(const RailAddress& a, const RailAddress& b) {
            AddressIn(a.gid).version == AddressIn(b.gid).version));
 }
 
+// On InfiniBand, librdmacm would ask the subnet's administrator about every connection.
+bool UsesCm(const RailAddress& a, const RailAddress& b) {
+  return CanUseCm(a, b) && !(a.fabric == Fabric::kInfiniBand && CanGoDirect(a, b));
+}
+
 Closeness Compare(const RailAddress& a, const RailAddress& b) {
   if (a.fabric != b.fabric || !(CanUseCm(a, b) || CanGoDirect(a, b))) return Closeness::kApart;
   if (a.gid == b.gid && a.ip.SameAs(b.ip)) return Closeness::kSamePort;
@@ -50,15 +55,20 @@ std::string VerbsAddress::Serialize() const {
   return bytes;
 }
 
-std::vector<RailPair> PairRails(const VerbsAddress& lower, const VerbsAddress& higher) {
+std::vector<RailPair> PairRails(const VerbsAddress& lower, const VerbsAddress& higher,
+                                uint32_t turn) {
   std::vector<RailPair> pairs;
   for (const auto& [i, j] : rdma::MatchRails(lower.rails, higher.rails, Compare))
-    pairs.push_back({i, j, CanUseCm(lower.rails[i], higher.rails[j])});
-  const auto distance = [&](const RailPair& pair) {
-    return std::tuple(lower.rails[pair.lower].distance + higher.rails[pair.higher].distance,
-                      lower.rails[pair.lower].distance, pair.lower);
+    pairs.push_back({i, j, UsesCm(lower.rails[i], higher.rails[j])});
+  const auto cost = [&](const RailPair& pair) {
+    const RailAddress& a = lower.rails[pair.lower];
+    const RailAddress& b = higher.rails[pair.higher];
+    return std::pair(-int64_t{std::min(a.gbits, b.gbits)}, a.distance + b.distance);
   };
-  std::ranges::sort(pairs, {}, distance);
+  std::ranges::stable_sort(pairs, {}, cost);
+  if (pairs.empty()) return pairs;
+  const auto best = std::ranges::equal_range(pairs, cost(pairs[0]), {}, cost);
+  std::ranges::rotate(best, best.begin() + turn % std::ssize(best));
   return pairs;
 }
 

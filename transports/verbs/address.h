@@ -27,8 +27,9 @@ struct RailAddress {
   Announce announce{};   // The fastest way that the port is sure to support.
   uint8_t mtu = 0;       // An ibv_mtu.
   uint8_t reads = 0;     // How many RDMA reads it can have in flight, either way.
-  uint8_t distance = 0;  // Lower for the ports that the rank prefers.
+  uint8_t distance = 0;  // From the rank's memory.
   uint8_t roce_version = 0;
+  uint32_t gbits = 0;
 };
 
 struct VerbsAddress {
@@ -36,7 +37,7 @@ struct VerbsAddress {
   std::string Serialize() const;
 
   uint32_t ring_bytes = 0;
-  std::vector<RailAddress> rails;  // In the order of their names.
+  std::vector<RailAddress> rails;
 };
 
 struct RailPair {
@@ -45,8 +46,15 @@ struct RailPair {
   bool use_cm;
 };
 
-// Each rail is in one pair at most. The first pair carries the ring.
-std::vector<RailPair> PairRails(const VerbsAddress& lower, const VerbsAddress& higher);
+// Each rail is in one pair at most. The first pair carries the ring. It is the fastest and then
+// the nearest, and `turn` chooses among equals.
+std::vector<RailPair> PairRails(const VerbsAddress& lower, const VerbsAddress& higher,
+                                uint32_t turn = 0);
+
+// Spreads any pattern of pairs of ranks evenly over the rails.
+inline uint32_t TurnOf(uint32_t lower, uint32_t higher) {
+  return (lower * 0x9e3779b1 + (higher - 1) * 0x85ebca6b) >> 16;
+}
 
 // The address that a RoCE GID stands for; of version 0 if the GID is link-local.
 platform::IpAddress AddressIn(const Gid& gid);

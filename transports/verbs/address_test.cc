@@ -57,6 +57,36 @@ TEST(PairRails, InfiniBandWithoutIpGoesDirectWithinItsSubnet) {
   EXPECT_THAT(Pair({InfiniBand("fe80::1")}, {InfiniBand("fec0::2")}), IsEmpty());
 }
 
+RailAddress At(uint16_t gbits, RailAddress rail) {
+  rail.gbits = gbits;
+  return rail;
+}
+
+TEST(PairRails, AManagementPortNeitherCarriesTheRingNorHidesARoutedBackEnd) {
+  EXPECT_THAT(Pair({At(25, Roce("10.0.0.1/24")), At(400, Roce("10.1.0.1/31", 1))},
+                   {At(25, Roce("10.0.0.2/24")), At(400, Roce("10.5.0.1/31", 1))}),
+              ElementsAre(FieldsAre(1, 1, true), FieldsAre(0, 0, true)));
+}
+
+TEST(PairRails, EqualRailsShareThePairsEvenly) {
+  const VerbsAddress two{4096, {Roce("10.0.0.1/24"), Roce("10.0.1.1/24")}};
+  for (const int apart : {1, 2, 64, 128}) {
+    size_t on_second = 0;
+    for (int rank = 0; rank < 128; ++rank)
+      on_second += PairRails(two, two, TurnOf(rank, rank + apart))[0].lower;
+    EXPECT_NEAR(on_second, 64, 8) << apart;
+  }
+}
+
+TEST(PairRails, InfiniBandSparesTheSubnetAdministratorEvenWithIp) {
+  RailAddress port = InfiniBand("fe80::1");
+  port.ip = platform::IpAddress::Parse("10.0.0.1/24").value();
+  port.cm_port = 1;
+  EXPECT_THAT(Pair({port}, {port}), ElementsAre(FieldsAre(0, 0, false)));
+  port.datagram_qp = 0;
+  EXPECT_THAT(Pair({port}, {port}), ElementsAre(FieldsAre(0, 0, true)));
+}
+
 TEST(PairRails, FabricsDoNotMix) {
   EXPECT_THAT(Pair({Roce("10.0.0.1/24")}, {Ethernet(Fabric::kIwarp, "10.0.0.2/24")}), IsEmpty());
 }

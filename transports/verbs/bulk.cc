@@ -57,7 +57,8 @@ void VerbsTransport::StartTransfer(VerbsLink& link, const Transfer& transfer,
   }
   link.reads.push_back({transfer, registration, writes});
   for (Connection& connection : link.connections) {
-    if (connection.state == Connection::State::kIdle && transfer.bytes > rdma::kSmallestChunk)
+    if (connection.state == Connection::State::kIdle && transfer.bytes > rdma::kSmallestChunk &&
+        link.Stripes(connection))
       Dial(connection);
   }
   IssueReads(link);
@@ -65,9 +66,10 @@ void VerbsTransport::StartTransfer(VerbsLink& link, const Transfer& transfer,
 
 void VerbsTransport::IssueReads(VerbsLink& link) {
   if (link.wants_proof && link.main->state == Connection::State::kReady) Ping(*link.main);
-  const auto load = [](const Connection& connection) -> size_t {
+  const auto load = [&link](const Connection& connection) -> size_t {
     // A credit must always find room for its two requests, besides a write's two.
-    return connection.state == Connection::State::kReady && connection.room() >= 4
+    return connection.state == Connection::State::kReady && connection.room() >= 4 &&
+                   link.Stripes(connection)
                ? connection.chunks.size()
                : kReadsPerConnection;
   };

@@ -11,7 +11,9 @@ namespace {
 
 constexpr int kResolveMs = 2000;
 constexpr int kNoListener = 8;  // InfiniBand's "invalid service ID".
-constexpr std::chrono::milliseconds kPause(100);
+constexpr std::chrono::milliseconds kFirstPause(100);
+// A longer time between two failures was spent outside MPI.
+constexpr std::chrono::seconds kLongestTry(5);
 
 }  // namespace
 
@@ -31,6 +33,7 @@ void CmConnector::Dial(Connection& connection) {
   rdma_cm_id* id = nullptr;
   if (rdma_create_id(ports_.events.get(), &id, &connection, RDMA_PS_TCP) == 0)
     connection.id.reset(id);
+  if (connection.id) connection.rail->SetTrafficClass(id);
   sockaddr_storage from;
   sockaddr_storage to;
   connection.rail->address.ip.ToSocketAddress(0, &from);
@@ -60,7 +63,7 @@ void CmConnector::HandleEvents() {
 
 absl::Status CmConnector::Propose(Connection& connection,
                                   int (*propose)(rdma_cm_id*, rdma_conn_param*)) {
-  uint8_t timeout = kAckTimeout;
+  uint8_t timeout = connection.rail->ack_timeout;
   rdma_set_option(connection.id.get(), RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &timeout,
                   sizeof timeout);
   if (absl::Status status = connection.CreateQueuePair(); !status.ok()) return status;
@@ -162,9 +165,14 @@ void CmConnector::Retry(Connection& connection, const Event& event) {
   if (replacing && event.type == RDMA_CM_EVENT_REJECTED && event.status == kNoListener)
     return owner_.Fail(connection,
                        absl::UnavailableError("it no longer listens on " + connection.rail->name));
-  if (no_path &&
-      Clock::now() - connection.started >
-          std::chrono::seconds(replacing ? settings.peer_timeout_s : settings.connect_timeout_s)) {
+  const Clock::time_point now = Clock::now();
+  const Clock::duration tried =
+      now - std::max(connection.started, std::exchange(connection.last_failed, now));
+  connection.pathless_for =
+      no_path ? connection.pathless_for + std::min<Clock::duration>(tried, kLongestTry)
+              : Clock::duration();
+  if (connection.pathless_for >
+      std::chrono::seconds(replacing ? settings.peer_timeout_s : settings.connect_timeout_s)) {
     return owner_.Fail(
         connection,
         absl::UnavailableError(absl::StrCat(
@@ -173,7 +181,10 @@ void CmConnector::Retry(Connection& connection, const Event& event) {
   }
   connection.DestroyQueuePair();
   connection.state = Connection::State::kDialling;
-  connection.next_try = Clock::now() + kPause;
+  // Ranks that failed together must not all try again together.
+  const Clock::duration pause = kFirstPause * (1 << std::min(connection.retries++, 3));
+  connection.next_try =
+      now + pause / 2 + Clock::duration(Load<uint64_t>(RandomSecret().data()) % pause.count());
 }
 
 }  // namespace ingot::verbs

@@ -40,11 +40,20 @@ absl::Status Connection::CreateQueuePair() {
   }
   if (queue_pair == nullptr) return DeviceError("cannot create a queue pair", rail->name);
   rail->connection_of_queue_pair[queue_pair->qp_num] = this;
-  return absl::OkStatus();
+  return id ? PostOwnReceives() : absl::OkStatus();
+}
+
+absl::Status Connection::PostOwnReceives() {
+  if (queues->receives || rail->PostReceives(*queues, kReceivesPerConnection, queue_pair))
+    return absl::OkStatus();
+  return DeviceError("cannot post receives", rail->name);
 }
 
 void Connection::DestroyQueuePair() {
-  if (queue_pair != nullptr) rail->connection_of_queue_pair.erase(queue_pair->qp_num);
+  if (queue_pair != nullptr) {
+    rail->RescueCompletions(*queues, queue_pair);
+    rail->connection_of_queue_pair.erase(queue_pair->qp_num);
+  }
   queue_pair = nullptr;
   id.reset();
   own_queue_pair.reset();

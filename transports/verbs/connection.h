@@ -51,11 +51,14 @@ struct Connection {
   static constexpr uint64_t kReadTag = uint64_t{2} << 32;
 
   uint32_t room() const { return kSendQueueDepth - (posted - retired); }
+  uint32_t gbits() const { return std::min(rail->address.gbits, remote.gbits); }
   Invitation Invite(const Job& job) const;
   // Takes what the other end said about the link's memory.
   void Heed(const Invitation& invitation) const;
 
   absl::Status CreateQueuePair();
+  // Where the device has no shared receive queue, and once the queue pair has left RESET.
+  absl::Status PostOwnReceives();
   void DestroyQueuePair();
   // Forgets its last connection.
   void Renew();
@@ -85,10 +88,14 @@ struct Connection {
   Clock::time_point heard;  // When a read last completed.
   Clock::time_point asked;  // Since when an answer is owed, if one is.
   std::string fault;
+  std::string earlier_fault;  // Why the only rail was dialled again.
   bool fault_told = false;
 
   // For connecting.
   Clock::duration dialled_for{};
+  Clock::duration pathless_for{};
+  Clock::time_point last_failed;
+  int retries = 0;
 
   uint8_t index = 0;
   bool use_cm = false;
@@ -107,6 +114,11 @@ struct Connection {
 };
 
 struct VerbsLink : Link {
+  // A far slower rail would hold up the end of each read, and so is kept for failover.
+  bool Stripes(const Connection& connection) const {
+    return 2 * connection.gbits() >= main->gbits();
+  }
+
   rdma::RingPair rings;
   ring::Reader& reader = rings.reader;  // For a PollSet.
   Announce announce{};

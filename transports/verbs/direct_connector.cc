@@ -31,7 +31,10 @@ absl::Status DirectConnector::Open() {
   if (completions_) queue_pair_.reset(ibv_create_qp(rail_.domain.get(), &attributes));
   bool ready = queue_pair_ &&
                Modify(queue_pair_.get(),
-                      {.qp_state = IBV_QPS_INIT, .qkey = kQueueKey, .port_num = rail_.port},
+                      {.qp_state = IBV_QPS_INIT,
+                       .qkey = kQueueKey,
+                       .pkey_index = rail_.pkey_index,
+                       .port_num = rail_.port},
                       IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY) &&
                Modify(queue_pair_.get(), {.qp_state = IBV_QPS_RTR}, 0) &&
                Modify(queue_pair_.get(), {.qp_state = IBV_QPS_RTS}, IBV_QP_SQ_PSN);
@@ -56,7 +59,7 @@ absl::Status DirectConnector::Prepare(Connection& connection) {
   connection.path.reset(ibv_create_ah(rail_.domain.get(), &path));
   if (!connection.path) return DeviceError("cannot find a path to it", rail_.name);
   if (absl::Status status = connection.CreateQueuePair(); !status.ok()) return status;
-  if (rail_.Initialise(connection.queue_pair)) return absl::OkStatus();
+  if (rail_.Initialise(connection.queue_pair)) return connection.PostOwnReceives();
   return DeviceError("cannot initialise a queue pair", rail_.name);
 }
 
@@ -71,7 +74,10 @@ void DirectConnector::Send(Connection& connection) {
   connection.next_try =
       Clock::now() + std::clamp<Clock::duration>(Clock::now() - connection.started,
                                                  milliseconds(20), milliseconds(1000));
-  if (sending_ == kSlots) return;  // As good as lost, and repeated in the same way.
+  if (sending_ == kSlots) {
+    connection.next_try = Clock::now();
+    return;
+  }
   const uint64_t slot = kSlots + sent_ % kSlots;
   Store(Slot(slot), connection.Invite(owner_.job()));
   ibv_sge source{reinterpret_cast<uintptr_t>(Slot(slot)), sizeof(Invitation), region_->lkey};

@@ -17,6 +17,16 @@ constexpr std::chrono::milliseconds kCheckEvery(100);
 // A longer gap between checks is time that this rank spent outside MPI.
 constexpr std::chrono::milliseconds kLongestGap(600);
 
+// How long the only rail gets to answer again, where another transport could take over.
+constexpr std::chrono::seconds kRedialPatience(2);
+
+// Each other rail is tried once. If there is none, the same one is; but not for ever, as a path
+// with too small an MTU connects every time.
+bool HasAttemptLeft(const VerbsLink& link) {
+  if (link.connections.size() == 1) return link.attempts == 0 && link.generation < 4;
+  return link.attempts + 1 < link.connections.size();
+}
+
 bool PortIsUp(const Rail& rail) {
   ibv_port_attr port{};
   return ibv_query_port(rail.context, rail.port, &port) == 0 && port.state == IBV_PORT_ACTIVE;
@@ -55,11 +65,13 @@ bool VerbsTransport::Recover() {
     link.wants_proof = true;
     if (&connection != link.main) {
       IssueReads(link);
-    } else if (link.attempts + 1 < link.connections.size()) {
+    } else if (HasAttemptLeft(link)) {
       Relink(link, link.generation + 1);
     } else {
       std::vector<std::string> faults;
       for (const Connection& each : link.connections) {
+        if (!each.earlier_fault.empty() && each.earlier_fault != each.fault)
+          faults.push_back(each.earlier_fault);
         if (!each.fault.empty()) faults.push_back(each.fault);
       }
       GiveUp(link);
@@ -84,7 +96,9 @@ void VerbsTransport::Relink(VerbsLink& link, uint16_t generation) {
   link.resume_at = link.sent;
   Connection& connection = *(link.main = &link.connections[generation % link.connections.size()]);
   Retract(connection);
+  std::string fault = link.connections.size() == 1 ? connection.fault : "";
   connection.Renew();
+  connection.earlier_fault = std::move(fault);
   absl::Status status = MakeRings(link);
   if (!PortIsUp(*connection.rail))
     status = absl::UnavailableError(connection.rail->name + " is down");
@@ -121,11 +135,34 @@ void VerbsTransport::Resend(VerbsLink& link) {
 // A peer that has died looks like a failed rail too, so nothing is said until it has answered.
 void VerbsTransport::WarnOfFaults(VerbsLink& link) {
   for (Connection& connection : link.connections) {
+    if (const std::string earlier = std::exchange(connection.earlier_fault, ""); !earlier.empty()) {
+      host_->warn(connection.rail->name + " again",
+                  absl::StrCat(host_->name_of(job().rank), " has connected again to ",
+                               host_->name_of(link.peer), ": ", earlier));
+    }
     if (connection.fault.empty() || std::exchange(connection.fault_told, true)) continue;
     host_->warn(
         connection.rail->name,
         absl::StrCat(host_->name_of(job().rank), " carries on without ", connection.rail->name,
                      " to ", host_->name_of(link.peer), ": ", connection.fault));
+  }
+}
+
+// These failures may complete nothing. A port that goes down may be back within the retries.
+void VerbsTransport::TakeDeviceEvents(ibv_context* context) {
+  for (ibv_async_event event; ibv_get_async_event(context, &event) == 0;
+       ibv_ack_async_event(&event)) {
+    const ibv_event_type type = event.event_type;
+    const bool of_all =
+        type == IBV_EVENT_DEVICE_FATAL || type == IBV_EVENT_CQ_ERR || type == IBV_EVENT_SRQ_ERR;
+    if (!of_all && type != IBV_EVENT_QP_FATAL) continue;
+    for (const auto& rail : ports_.rails) {
+      for (const auto& [number, connection] : rail->connection_of_queue_pair) {
+        if (rail->context == context && (of_all || connection->queue_pair == event.element.qp))
+          Fail(*connection,
+               absl::UnavailableError(rail->name + " reports: " + ibv_event_type_str(type)));
+      }
+    }
   }
 }
 
@@ -138,6 +175,7 @@ void VerbsTransport::CheckLiveness() {
   const int64_t seconds = job().settings.peer_timeout_s;
   const Clock::duration timeout = std::chrono::seconds(seconds);
   TakeCompletions();
+  for (const auto& rail : ports_.rails) TakeDeviceEvents(rail->context);
   for (auto& [peer, link] : links_) {
     for (Connection& connection : link.connections) {
       bool silent = false;
@@ -148,9 +186,13 @@ void VerbsTransport::CheckLiveness() {
         silent =
             connection.asked != Clock::time_point() && now - connection.asked > timeout * 2 / 3;
       } else if (&connection == link.main && link.attempts != 0 && !link.gone) {
-        // The peer may only be computing, so the last way to it is never given up for silence.
-        silent = (connection.dialled_for += gap) > timeout &&
-                 (link.attempts + 1 < link.connections.size() || host_->has_fallback(peer));
+        // The peer may only be computing, so the last way to it is not given up for silence, unless
+        // that way has just failed.
+        const bool again = link.connections.size() == 1;
+        const bool fallback = host_->has_fallback(peer);
+        silent =
+            (connection.dialled_for += gap) > (again && fallback ? kRedialPatience : timeout) &&
+            (again || fallback || HasAttemptLeft(link));
       }
       if (silent) {
         Fail(connection, absl::UnavailableError(absl::StrCat(

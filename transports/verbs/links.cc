@@ -23,7 +23,8 @@ VerbsLink& VerbsTransport::LinkTo(int peer) {
 absl::Status VerbsTransport::BuildLink(VerbsLink& link, const VerbsAddress& theirs) {
   const bool lower = job().rank < link.peer;
   const std::vector<RailPair> pairs =
-      lower ? PairRails(address_, theirs) : PairRails(theirs, address_);
+      lower ? PairRails(address_, theirs, TurnOf(job().rank, link.peer))
+            : PairRails(theirs, address_, TurnOf(link.peer, job().rank));
   if (pairs.empty() || !ring::Shape::IsValidSize(theirs.ring_bytes)) {
     return absl::NotFoundError("no RDMA device here is on a fabric of its node");
   }

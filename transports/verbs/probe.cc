@@ -3,6 +3,7 @@
 #include <dirent.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -14,6 +15,7 @@
 #include "platform/host.h"
 #include "platform/memory.h"
 #include "platform/topology.h"
+#include "transports/interfaces.h"
 
 namespace ingot::verbs {
 namespace {
@@ -42,9 +44,9 @@ struct Listener {
 };
 
 // librdmacm knows which port owns an address, for every fabric: binding to it reveals that.
-std::vector<Listener> BindEveryAddress(rdma_event_channel* events) {
+std::vector<Listener> BindEveryAddress(rdma_event_channel* events, const Selection& interfaces) {
   std::vector<Listener> listeners;
-  for (const auto& [name, ip] : platform::Interfaces()) {
+  for (const auto& [name, ip] : ChooseInterfaces(platform::Interfaces(), interfaces)) {
     rdma_cm_id* id = nullptr;
     if (ip.IsLoopback() || rdma_create_id(events, &id, nullptr, RDMA_PS_TCP) != 0) continue;
     Listener listener{Owned<rdma_cm_id>(id), ip};
@@ -57,6 +59,14 @@ std::vector<Listener> BindEveryAddress(rdma_event_channel* events) {
   return listeners;
 }
 
+// In Gb/s. Both fields have a bit for each value.
+uint16_t SpeedOf(const ibv_port_attr& port) {
+  constexpr int kLanes[] = {1, 4, 8, 12, 2, 1, 1, 1, 1};
+  constexpr double kEachLane[] = {2.5, 5, 10, 10, 14, 25, 50, 100, 0};
+  return static_cast<uint16_t>(kLanes[std::countr_zero(port.active_width)] *
+                               kEachLane[std::countr_zero(port.active_speed)]);
+}
+
 class PortOpener {
  public:
   PortOpener(const Job& job, ibv_device* device, Rail& rail)
@@ -65,6 +75,7 @@ class PortOpener {
   Problem Open(std::vector<Listener>& listeners) {
     Problem problem = CheckLink();
     if (problem.empty()) problem = ChooseGid();
+    if (problem.empty()) problem = ChoosePartition();
     if (problem.empty()) problem = Listen(listeners);
     if (problem.empty()) problem = Allocate();
     if (problem.empty()) problem = TryQueuePair();
@@ -81,10 +92,16 @@ class PortOpener {
     if (address.ip.version != 0) facts.emplace_back("address", address.ip.ToString());
     if (address.fabric == Fabric::kInfiniBand) facts.emplace_back("lid", absl::StrCat(address.lid));
     if (address.fabric == Fabric::kRoce) facts.emplace_back("gid", absl::StrCat(rail_.gid_index));
-    facts.insert(facts.end(), {{"mtu", absl::StrCat(128 << address.mtu)},
-                               {"inline", FormatBytes(rail_.inline_bytes)},
-                               {"announce", kAnnouncements[static_cast<int>(address.announce)]},
-                               {"connect", address.cm_port != 0 ? "cm" : "direct"}});
+    facts.insert(
+        facts.end(),
+        {{"speed", absl::StrCat(address.gbits, " Gb/s")},
+         {"mtu", absl::StrCat(128 << address.mtu)},
+         {"inline", FormatBytes(rail_.inline_bytes)},
+         {"announce", kAnnouncements[static_cast<int>(address.announce)]},
+         {"connect", address.cm_port != 0 && (address.fabric != Fabric::kInfiniBand ||
+                                              job_.settings.verbs_connect == VerbsConnect::kCm)
+                         ? "cm"
+                         : "direct"}});
     if (kBuildInfo.cuda) {
       // Only a device that takes dma-bufs gets as far as objecting to the descriptor.
       const bool takes =
@@ -115,6 +132,10 @@ class PortOpener {
                      : port_.link_layer == IBV_LINK_LAYER_ETHERNET  ? Fabric::kRoce
                                                                     : Fabric::kInfiniBand;
     rail_.needs_grh = address.fabric == Fabric::kRoce || (port_.flags & IBV_QPF_GRH_REQUIRED) != 0;
+    rail_.service_level = job_.settings.verbs_service_level;
+    rail_.traffic_class = job_.settings.verbs_traffic_class;
+    rail_.ack_timeout = job_.settings.verbs_ack_timeout;
+    address.gbits = SpeedOf(port_);
     address.lid = port_.lid;
     address.mtu = port_.active_mtu;
     address.reads =
@@ -141,7 +162,14 @@ class PortOpener {
       }
       const auto gid = std::to_array(entry.gid.raw);
       const int version = entry.gid_type == IBV_GID_TYPE_ROCE_V2 ? 2 : 1;
-      if (ScoreGid(gid, version) <= best) continue;
+      const auto has_gid = [&](const platform::Interface& each) {
+        return each.address.SameAs(AddressIn(gid));
+      };
+      const Selection& chosen = job_.settings.verbs_interfaces;
+      if (ScoreGid(gid, version) <= best ||
+          (rail_.address.fabric == Fabric::kRoce && !chosen.names.empty() &&
+           std::ranges::none_of(ChooseInterfaces(platform::Interfaces(), chosen), has_gid)))
+        continue;
       best = ScoreGid(gid, version);
       rail_.gid_index = index;
       rail_.address.gid = gid;
@@ -150,9 +178,27 @@ class PortOpener {
     }
     if (best >= 0) return {};
     if (forced == Settings::kAuto)
-      return {"port " + rail_.name + " has no GID", "give its interface an address"};
+      return {"port " + rail_.name + " has no GID",
+              "give its interface an address that INGOT_VERBS_INTERFACES admits"};
     return {absl::StrCat("port ", rail_.name, " has no GID ", forced),
             "unset INGOT_VERBS_GID_INDEX"};
+  }
+
+  // The top bit means full membership, without which two ports cannot talk.
+  Problem ChoosePartition() {
+    const int64_t wanted = job_.settings.verbs_pkey;
+    if (rail_.address.fabric == Fabric::kIwarp) return {};
+    for (int index = 0; index < port_.pkey_tbl_len; ++index) {
+      __be16 raw = 0;
+      if (ibv_query_pkey(rail_.context, rail_.port, index, &raw) != 0) break;
+      const int key = be16toh(raw);
+      if (wanted == Settings::kAuto ? key <= 0x8000 : (key | 0x8000) != (wanted | 0x8000)) continue;
+      rail_.pkey_index = index;
+      return {};
+    }
+    if (wanted == Settings::kAuto) return {};
+    return {absl::StrCat("port ", rail_.name, " is not in the partition 0x", absl::Hex(wanted)),
+            "add it in the subnet manager, or unset INGOT_VERBS_PKEY"};
   }
 
   Problem Listen(std::vector<Listener>& listeners) {
@@ -169,6 +215,7 @@ class PortOpener {
       }
       rail_.address.ip = each.ip;
       if (how == VerbsConnect::kDirect) return {};
+      rail_.SetTrafficClass(each.id.get());
       if (rdma_listen(each.id.get(), 1024) != 0) return Failed("cannot listen");
       rail_.listener = std::move(each.id);
       rail_.address.cm_port = ntohs(rdma_get_src_port(rail_.listener.get()));
@@ -204,13 +251,16 @@ class PortOpener {
     if (!trial.completions) return Failed("cannot create a completion queue");
     ibv_srq_init_attr wanted{.attr = {.max_wr = kReceivesPerConnection, .max_sge = 1}};
     trial.receives.reset(ibv_create_srq(rail_.domain.get(), &wanted));
-    if (!trial.receives) return Failed("cannot create a shared receive queue");
+    rail_.shares_receives = trial.receives != nullptr;
     for (const uint32_t bytes : {64, 48, 32, 0}) {
       rail_.inline_bytes = bytes;
       ibv_qp_init_attr attributes = rail_.QueuePairAttributes(trial);
       const Owned<ibv_qp> pair(ibv_create_qp(rail_.domain.get(), &attributes));
       if (pair) return ChooseAnnouncement(pair.get());
     }
+    if (errno == EOPNOTSUPP || errno == EINVAL)
+      return {rail_.name + " has no reliable connections",
+              "use the transport ofi" + OrLeaveItOut()};
     return Failed("cannot create a reliable connection");
   }
 
@@ -242,13 +292,10 @@ class PortOpener {
   ibv_port_attr port_{};
 };
 
-// Ports on the rank's own memory node come first; ranks take turns among equals.
-uint8_t Distance(const Job& job, const ibv_device& device, size_t index) {
+uint8_t Distance(const ibv_device& device) {
   const auto text = platform::ReadFile(absl::StrCat(device.ibdev_path, "/device/numa_node"));
   const long node = text.ok() ? std::strtol(text->c_str(), nullptr, 10) : -1;
-  const bool far =
-      node >= 0 && platform::Topology::Load(true).BoundMemoryNode().value_or(node) != node;
-  return (far ? 4 * kMaxRails : 0) + (index + kMaxRails - job.rank % kMaxRails) % kMaxRails;
+  return node >= 0 && platform::Topology::Load(true).BoundMemoryNode().value_or(node) != node;
 }
 
 // Whether the setting admits a port. A name without ":PORT" means every port of its device.
@@ -268,7 +315,7 @@ void OpenDevice(const Job& job, ibv_device* device, std::vector<Listener>& liste
     rail->name = limits.phys_port_cnt > 1 ? absl::StrCat(device->name, ":", port) : device->name;
     rail->reads.device = rail->name;
     rail->port = port;
-    rail->address.distance = Distance(job, *device, ports.rails.size());
+    rail->address.distance = Distance(*device);
     Device& described = found.devices.emplace_back(Device{.name = rail->name});
     PortOpener opener(job, device, *rail);
     described.problem =
@@ -278,7 +325,7 @@ void OpenDevice(const Job& job, ibv_device* device, std::vector<Listener>& liste
                       "give this user read and write access to /dev/infiniband"};
     if (!described.problem.empty()) continue;
     described.facts = opener.Facts();
-    if (ports.rails.size() < kMaxRails) ports.rails.push_back(std::move(rail));
+    ports.rails.push_back(std::move(rail));
   }
 }
 
@@ -338,8 +385,12 @@ Component Probe(const Job& job, Ports* ports) {
   std::ranges::sort(devices, {}, [](ibv_device* each) { return absl::string_view(each->name); });
   if (!devices.empty()) ports->events.reset(rdma_create_event_channel());
   std::vector<Listener> listeners;
-  if (ports->events) listeners = BindEveryAddress(ports->events.get());
+  if (ports->events)
+    listeners = BindEveryAddress(ports->events.get(), job.settings.verbs_interfaces);
   for (ibv_device* device : devices) OpenDevice(job, device, listeners, *ports, found);
+  std::ranges::stable_sort(ports->rails, {},
+                           [](const auto& rail) { return -int64_t{rail->address.gbits}; });
+  ports->rails.resize(std::min<size_t>(ports->rails.size(), kMaxRails));
   for (const std::string& name : present) {
     if (Admits(selection, name, 1) &&
         std::ranges::none_of(devices, [&](ibv_device* each) { return name == each->name; })) {

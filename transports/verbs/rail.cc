@@ -34,26 +34,43 @@ absl::StatusOr<SharedQueues*> Rail::JoinQueues() {
   if (queues.empty() || queues.back().free_places == 0) {
     // When a connection fails, every request in its send queue completes, signalled or not.
     constexpr uint32_t kCompletionsPerConnection = kReceivesPerConnection + kSendQueueDepth;
-    const uint32_t places = std::min({8U << std::min<size_t>(queues.size(), 10),
-                                      limits.max_cqe / kCompletionsPerConnection,
-                                      limits.max_srq_wr / kReceivesPerConnection});
+    const uint32_t places = std::min(
+        {8U << std::min<size_t>(queues.size(), 10), limits.max_cqe / kCompletionsPerConnection,
+         shares_receives ? limits.max_srq_wr / kReceivesPerConnection : UINT32_MAX});
     if (places == 0) return absl::UnavailableError("the queues of " + name + " are too short");
     SharedQueues added{.free_places = places};
     added.completions.reset(ibv_create_cq(
         context, static_cast<int>(places * kCompletionsPerConnection), nullptr, channel.get(), 0));
     if (!added.completions) return DeviceError("cannot create a completion queue", name);
     ibv_srq_init_attr wanted{.attr = {.max_wr = places * kReceivesPerConnection, .max_sge = 1}};
-    added.receives.reset(ibv_create_srq(domain.get(), &wanted));
-    if (!added.receives) return DeviceError("cannot create a shared receive queue", name);
+    if (shares_receives) added.receives.reset(ibv_create_srq(domain.get(), &wanted));
+    if (shares_receives && !added.receives)
+      return DeviceError("cannot create a shared receive queue", name);
     queues.push_back(std::move(added));
   }
   --queues.back().free_places;
-  if (!PostReceives(queues.back(), kReceivesPerConnection))
+  if (shares_receives && !PostReceives(queues.back(), kReceivesPerConnection))
     return DeviceError("cannot post receives", name);
   return &queues.back();
 }
 
-bool Rail::PostReceives(SharedQueues& shared, uint32_t count) {
+int SharedQueues::TakeRescued(ibv_wc* batch) {
+  const int count = std::min(static_cast<int>(rescued.size()), kCompletionBatch);
+  std::copy_n(rescued.begin(), count, batch);
+  rescued.erase(rescued.begin(), rescued.begin() + count);
+  return count;
+}
+
+void Rail::RescueCompletions(SharedQueues& shared, ibv_qp* doomed) const {
+  // iWARP has its connection manager stop a queue pair.
+  if (address.fabric != Fabric::kIwarp) Modify(doomed, {.qp_state = IBV_QPS_ERR}, 0);
+  for (ibv_wc one; ibv_poll_cq(shared.completions.get(), 1, &one) > 0;)
+    shared.rescued.push_back(one);
+  // The next queue pair may get its number. None has 0.
+  for (ibv_wc& each : shared.rescued) each.qp_num = each.qp_num == doomed->qp_num ? 0 : each.qp_num;
+}
+
+bool Rail::PostReceives(SharedQueues& shared, uint32_t count, ibv_qp* own) {
   ibv_sge target{reinterpret_cast<uintptr_t>(scratch.data()), rdma::kLongestNews,
                  scratch_region->lkey};
   ibv_recv_wr requests[kReceivesPerPost];
@@ -64,7 +81,8 @@ bool Rail::PostReceives(SharedQueues& shared, uint32_t count) {
           .next = i + 1 < chained ? &requests[i + 1] : nullptr, .sg_list = &target, .num_sge = 1};
     }
     ibv_recv_wr* refused = nullptr;
-    errno = ibv_post_srq_recv(shared.receives.get(), requests, &refused);
+    errno = shared.receives ? ibv_post_srq_recv(shared.receives.get(), requests, &refused)
+                            : ibv_post_recv(own, requests, &refused);
     if (errno != 0) return false;
     count -= chained;
   }
@@ -72,20 +90,24 @@ bool Rail::PostReceives(SharedQueues& shared, uint32_t count) {
 }
 
 ibv_qp_init_attr Rail::QueuePairAttributes(const SharedQueues& shared) const {
-  return {
-      .send_cq = shared.completions.get(),
-      .recv_cq = shared.completions.get(),
-      .srq = shared.receives.get(),
-      .cap = {.max_send_wr = kSendQueueDepth, .max_send_sge = 1, .max_inline_data = inline_bytes},
-      .qp_type = IBV_QPT_RC};
+  return {.send_cq = shared.completions.get(),
+          .recv_cq = shared.completions.get(),
+          .srq = shared.receives.get(),
+          .cap = {.max_send_wr = kSendQueueDepth,
+                  .max_recv_wr = shared.receives ? 0 : kReceivesPerConnection,
+                  .max_send_sge = 1,
+                  .max_recv_sge = shared.receives ? 0U : 1U,
+                  .max_inline_data = inline_bytes},
+          .qp_type = IBV_QPT_RC};
 }
 
 ibv_ah_attr Rail::PathTo(const RailAddress& remote) const {
-  ibv_ah_attr path{.dlid = remote.lid, .port_num = port};
+  ibv_ah_attr path{.dlid = remote.lid, .sl = service_level, .port_num = port};
   if (needs_grh) {
     path.is_global = 1;
     path.grh.sgid_index = gid_index;
     path.grh.hop_limit = 64;
+    path.grh.traffic_class = traffic_class;
     std::ranges::copy(remote.gid, path.grh.dgid.raw);
   }
   return path;
@@ -95,6 +117,7 @@ bool Rail::Initialise(ibv_qp* queue_pair) const {
   return Modify(queue_pair,
                 {.qp_state = IBV_QPS_INIT,
                  .qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE,
+                 .pkey_index = pkey_index,
                  .port_num = port},
                 IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
 }
@@ -114,7 +137,7 @@ bool Rail::Connect(ibv_qp* queue_pair, const RailAddress& remote,
          Modify(queue_pair,
                 {.qp_state = IBV_QPS_RTS,
                  .max_rd_atomic = reads,
-                 .timeout = kAckTimeout,
+                 .timeout = ack_timeout,
                  .retry_cnt = kRetries,
                  .rnr_retry = 7},
                 IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN |

@@ -33,15 +33,22 @@ inline constexpr uint32_t kReceivesPerPost = 32;
 static_assert(kReceivesPerPost >= kCompletionBatch && kReceivesPerPost >= kReceivesPerConnection,
               "one call to the device must replace a batch's receives, or bring a connection's");
 
-// A dead link is noticed after 7 tries of about half a second. Soft-RoCE takes 7 retries to mean
-// "for ever".
-inline constexpr uint8_t kAckTimeout = 17;
+// Soft-RoCE takes 7 to mean "for ever".
 inline constexpr uint8_t kRetries = 6;
 
 // A completion queue and a receive queue for as many connections as they are sure to serve.
 struct SharedQueues {
+  // As ibv_poll_cq, with room for kCompletionBatch.
+  int Poll(ibv_wc* batch) {
+    if (rescued.empty()) [[likely]]
+      return ibv_poll_cq(completions.get(), kCompletionBatch, batch);
+    return TakeRescued(batch);
+  }
+  int TakeRescued(ibv_wc* batch);
+
   Owned<ibv_cq> completions;
-  Owned<ibv_srq> receives;
+  Owned<ibv_srq> receives;  // Null if the device has none, and each connection has its own.
+  std::vector<ibv_wc> rescued;
   uint32_t free_places = 0;
 };
 
@@ -51,13 +58,20 @@ struct Rail {
   // Reserves a place for a connection. Each new set of queues is twice as large, up to the device's
   // limits, so a small job pins little memory and a large one polls few queues.
   absl::StatusOr<SharedQueues*> JoinQueues();
-  // Takes any count.
-  bool PostReceives(SharedQueues& queues, uint32_t count);
+  // Takes any count. They go to `own` if there is no shared receive queue.
+  bool PostReceives(SharedQueues& queues, uint32_t count, ibv_qp* own = nullptr);
+  // mlx5 and others discard the completions of a queue pair as it is destroyed, and the shared
+  // receives that those stand for would never be replaced.
+  void RescueCompletions(SharedQueues& queues, ibv_qp* doomed) const;
   ibv_qp_init_attr QueuePairAttributes(const SharedQueues& queues) const;
   ibv_ah_attr PathTo(const RailAddress& remote) const;
   // Without librdmacm, and so not on iWARP: from RESET to INIT, and then from INIT to RTS.
   bool Initialise(ibv_qp* queue_pair) const;
   bool Connect(ibv_qp* queue_pair, const RailAddress& remote, uint32_t remote_queue_pair) const;
+  void SetTrafficClass(rdma_cm_id* id) {
+    if (traffic_class != 0)
+      rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &traffic_class, sizeof traffic_class);
+  }
   // For a buffer that is read, and read into. On iWARP the data of a read arrives as a remote
   // write.
   unsigned WritableAccess() const {
@@ -68,6 +82,11 @@ struct Rail {
   std::string name;  // "mlx5_0", or "mlx5_0:2" on a device with several ports.
   uint8_t port = 0;
   uint8_t gid_index = 0;
+  uint16_t pkey_index = 0;
+  uint8_t service_level = 0;
+  uint8_t traffic_class = 0;
+  uint8_t ack_timeout = 0;
+  bool shares_receives = true;
   bool needs_grh = false;  // Whether every packet must have a global routing header.
   uint32_t inline_bytes = 0;
   RailAddress address;

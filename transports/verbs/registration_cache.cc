@@ -23,7 +23,8 @@ ibv_mr* Registration::On(const Rail& rail) const {
   return nullptr;
 }
 
-void RegistrationCache::Configure(bool enabled) {
+void RegistrationCache::Configure(bool enabled, std::function<void()> on_blind) {
+  on_blind_ = std::move(on_blind);
   enabled_ = enabled;
   // The other half is left for rings and queues, which have no slower way to fall back on.
   budget_ = platform::LockedMemoryLimit().value_or(UINT64_MAX) / 2;
@@ -31,6 +32,7 @@ void RegistrationCache::Configure(bool enabled) {
 
 Registration& RegistrationCache::Find(AddressRange pages, bool window) {
   UnmapMonitor* monitor = enabled_ ? UnmapMonitor::Instance() : nullptr;
+  if (monitor == nullptr && std::exchange(enabled_, false)) on_blind_();
   if (monitor != nullptr) {
     for (const AddressRange& changed : monitor->TakeChanges()) {
       for (auto next = entries_.begin(); next != entries_.end();) {
@@ -79,9 +81,12 @@ bool RegistrationCache::Register(Registration& registration, const Rail& rail, U
   while (pinned_ + bytes > budget_) {
     if (!Evict()) return false;
   }
+  // Only a completion says that a message is in place, so its bytes may land in any order. A write
+  // to a window is proved by a read behind it, and that needs order.
+  const unsigned ordering = use == Use::kWindow ? 0 : IBV_ACCESS_RELAXED_ORDERING;
   const auto attempt = [&](unsigned access) {
     return ibv_reg_mr(rail.domain.get(), reinterpret_cast<void*>(registration.pages.begin), bytes,
-                      access);
+                      access | ordering);
   };
   const unsigned writable =
       rail.WritableAccess() | (use == Use::kWindow ? IBV_ACCESS_REMOTE_WRITE : 0);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <list>
 
 #include "platform/linux/unmap_monitor.h"
@@ -25,7 +26,8 @@ struct Registration {
 
 class RegistrationCache {
  public:
-  void Configure(bool enabled);
+  // `on_blind` is called once if the cache is enabled, and the kernel does not report unmapping.
+  void Configure(bool enabled, std::function<void()> on_blind);
 
   // Null if the buffer cannot be registered now, on every one of the rails.
   Registration* Acquire(const std::byte* data, size_t bytes, Use use, std::span<Rail* const> rails);
@@ -40,6 +42,7 @@ class RegistrationCache {
   void Drop(std::list<Registration>::iterator entry);
 
   bool enabled_ = false;
+  std::function<void()> on_blind_;
   uint64_t budget_ = 0;
   uint64_t pinned_ = 0;
   std::list<Registration> entries_;  // Most recently used first.

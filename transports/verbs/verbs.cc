@@ -2,6 +2,8 @@
 
 #include <endian.h>
 
+#include "absl/strings/str_cat.h"
+
 namespace ingot::verbs {
 
 Component VerbsTransport::Open(TransportHost& host) {
@@ -26,12 +28,22 @@ Component VerbsTransport::Open(TransportHost& host) {
     found.problem = {std::string(status.message()), "see the kernel's log"};
     return found;
   }
-  for (const auto& rail : ports_.rails) poller_.Watch(rail->channel->fd, rail.get());
+  for (const auto& rail : ports_.rails) {
+    poller_.Watch(rail->channel->fd, rail.get());
+    platform::SetNonBlocking(rail->context->async_fd);
+  }
   if (ports_.events) {
     platform::SetNonBlocking(ports_.events->fd);
     poller_.Watch(ports_.events->fd, nullptr);
   }
-  cache_.Configure(settings.verbs_cache);
+  cache_.Configure(settings.verbs_cache, [&host] {
+    host.warn(
+        "registration cache",
+        absl::StrCat(host.name_of(host.job.rank),
+                     " registers the buffer of each large message anew, which is slow, as it "
+                     "cannot use userfaultfd. Fix: use Linux 5.7 or later, and in a container "
+                     "allow that call; or set INGOT_VERBS_CACHE=0"));
+  });
   return found;
 }
 
@@ -72,14 +84,19 @@ bool VerbsTransport::TakeCompletions() {
     for (SharedQueues& queues : rail->queues) {
       ibv_wc completions[kCompletionBatch];
       for (int count = kCompletionBatch; count == kCompletionBatch;) {
-        count = ibv_poll_cq(queues.completions.get(), kCompletionBatch, completions);
+        count = queues.Poll(completions);
         uint32_t receives = 0;
         for (int i = 0; i < count; ++i) {
           any = true;
-          if (completions[i].wr_id == 0) ++receives;
+          const bool receive = completions[i].wr_id == 0;
+          if (receive && queues.receives) ++receives;
           const auto connection = rail->connection_of_queue_pair.find(completions[i].qp_num);
-          if (connection != rail->connection_of_queue_pair.end())
-            Complete(*connection->second, completions[i]);
+          if (connection == rail->connection_of_queue_pair.end()) continue;
+          Connection& own = *connection->second;
+          if (receive && !queues.receives && completions[i].status == IBV_WC_SUCCESS &&
+              !rail->PostReceives(queues, 1, own.queue_pair))
+            Fail(own, DeviceError("cannot post a receive", rail->name));
+          Complete(own, completions[i]);
         }
         // Before the records are read and credited, so that the peer never finds too few.
         if (count < 0 || (receives != 0 && !rail->PostReceives(queues, receives))) {
@@ -142,7 +159,10 @@ bool VerbsTransport::Progress() {
 
 void VerbsTransport::Arm(Wakeups& wakeups) {
   for (const auto& rail : ports_.rails) {
-    for (const SharedQueues& queues : rail->queues) ibv_req_notify_cq(queues.completions.get(), 0);
+    for (const SharedQueues& queues : rail->queues) {
+      ibv_req_notify_cq(queues.completions.get(), 0);
+      if (!queues.rescued.empty()) wakeups.Within({});
+    }
   }
   for (const DirectConnector& connector : direct_) connector.Arm();
   poller_.AppendTo(wakeups.descriptors);

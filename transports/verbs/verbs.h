@@ -130,6 +130,7 @@ class VerbsTransport final : private ConnectionOwner {
   void GiveUp(VerbsLink& link);
   void Resend(VerbsLink& link);
   void WarnOfFaults(VerbsLink& link);
+  void TakeDeviceEvents(ibv_context* context);
   void CheckLiveness();
   void Ping(Connection& connection);
 

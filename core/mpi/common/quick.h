@@ -28,7 +28,7 @@ struct Items {
       if (count != 0) return false;
     }
     bytes = size_t{sizes[index]} * static_cast<unsigned>(count);
-    return !Accelerator::kLinked || count == 0 || Accelerator::KindOf(buf) == MemoryKind::kHost;
+    return count == 0 || Accelerator::IsHost(buf);
   }
 
   size_t index;
