@@ -45,6 +45,7 @@ library(
         "host.cc",
         "limits.cc",
         "network.cc",
+        "pci.cc",
     ],
     hdrs = glob(["*.h"]),
     visibility = ["//platform:__subpackages__"],

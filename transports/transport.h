@@ -74,6 +74,7 @@ struct Wakeups {
 
   std::vector<pollfd> descriptors;
   std::chrono::milliseconds timeout;
+  bool for_records = true;  // If not, it only waits for callers.
 };
 
 // The worker, as a transport sees it. Transports queue events here and never call into the
@@ -100,6 +101,8 @@ struct TransportHost {
   std::function<void(const std::string& device, const std::string& message)> warn;
   std::vector<Finished> finished;
   std::vector<Broken> broken;
+  // Set by a transport whose peers may need this rank's answer when it has nothing pending.
+  bool expects_callers = false;
 };
 
 template <class T>
@@ -161,6 +164,12 @@ concept Transport =
 // where that one is unusable, or if INGOT_TRANSPORTS names it.
 template <class T>
 concept IsLayer = requires { std::remove_reference_t<T>::kLayerOver; };
+
+// A transport whose links differ, so that kEagerLimit is only the most that any has.
+template <class T>
+concept LimitsEachLink = requires(T t, Link* link) {
+  { t.EagerLimit(link) } -> std::same_as<size_t>;
+};
 
 // The largest record that ReserveLine has room for.
 inline constexpr size_t kLineRecord = 56;

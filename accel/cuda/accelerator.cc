@@ -111,17 +111,33 @@ Device DescribeGpu(int ordinal, int count) {
                {"driver", absl::StrCat(version / 1000, ".", version % 1000 / 10)},
                {"peer access", peers.empty() ? "none" : absl::StrJoin(peers, " ")},
                {"gpudirect", GpuDirectOf(device)}};
+  if (const int node = PlaceOf(device).memory_node; node >= 0)
+    gpu.facts.emplace_back("memory node", absl::StrCat(node));
   if (DeviceAttribute(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, device) == CU_COMPUTEMODE_PROHIBITED)
     gpu.problem = {"its compute mode is Prohibited", "run nvidia-smi -c DEFAULT"};
   return gpu;
 }
 
+// CU_CTX_SYNC_MEMOPS, which CUDA 12.0 lacks.
+constexpr unsigned kSyncMemops = 0x80;
+
 // cuMemcpy and cuMemset may return before the device has the data, and Ingot's streams do not
-// wait for theirs. The attribute ends that; what was started before it must be waited for.
+// wait for theirs. The attribute ends that; what was started before it must be waited for. VMM
+// memory refuses the attribute, and needs the same flag on its whole context.
 void OrderAfterPlainCopies(const void* address) {
   const Entered context(address);
+  unsigned flags = 0;
+  const bool known = cuCtxGetFlags(&flags) == CUDA_SUCCESS;
+  if (known && (flags & kSyncMemops) != 0) return;
   const unsigned yes = 1;
-  cuPointerSetAttribute(&yes, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, OnDevice(address));
+  if (cuPointerSetAttribute(&yes, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, OnDevice(address)) !=
+          CUDA_SUCCESS &&
+      known) {
+#if CUDA_VERSION >= 12010
+    static_assert(kSyncMemops == CU_CTX_SYNC_MEMOPS);
+    cuCtxSetFlags(flags | kSyncMemops);
+#endif
+  }
   INGOT_CUDA(cuStreamSynchronize, CU_STREAM_LEGACY);
 }
 
@@ -147,6 +163,15 @@ Component CudaAccelerator::Open(bool examine) {
 bool CudaAccelerator::Usable() {
   static const bool usable = Open(true).usable;
   return usable;
+}
+
+bool CudaAccelerator::HasDriver() {
+  static const bool has = [] {
+    int count = 0;
+    const CUresult result = Open(false).usable ? CountDevices(&count) : CUDA_ERROR_NO_DEVICE;
+    return result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_INITIALIZED;
+  }();
+  return has;
 }
 
 MemoryKind CudaAccelerator::AskDriver(const void* address, bool for_use) {

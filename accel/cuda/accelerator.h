@@ -24,8 +24,10 @@ class CudaAccelerator {
   // For a job: loads the driver, and leaves starting it to the program, which may yet set
   // CUDA_VISIBLE_DEVICES or fork. Only with `examine` does the result say whether it works.
   static Component Open(bool examine);
-  // Whether the program could make a device buffer.
+  // Whether the program could make a device buffer. Finding out may take a second.
   static bool Usable();
+  // Whether it could as far as can be told without starting the driver.
+  static bool HasDriver();
 
  private:
   static MemoryKind AskDriver(const void* address, bool for_use);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "absl/strings/ascii.h"
 #include "core/base/error.h"
 
 namespace ingot::accel {
@@ -35,10 +36,19 @@ CUcontext PrimaryContext(CUdevice device) {
   return context;
 }
 
+// A large reduction needs its scratch on every call, so that stays while the device has room.
+size_t MostIdleBeside(size_t largest) {
+  size_t unused = 0;
+  size_t total = 0;
+  if (2 * largest <= kMostIdleBeside || cuMemGetInfo(&unused, &total) != CUDA_SUCCESS)
+    return kMostIdleBeside;
+  return std::max(kMostIdleBeside, std::min(unused / 4, 2 * largest + kMostIdleBeside));
+}
+
 // Sizes are rounded up by an eighth at most, so that similar requests share blocks.
 template <class Allocate, class Free>
-Block Lend(Context& context, Pool& pool, size_t most_idle, size_t bytes, Allocate allocate,
-           Free release) {
+Block Lend(Context& context, Pool& pool, size_t (*idle_limit)(size_t largest), size_t bytes,
+           Allocate allocate, Free release) {
   const size_t step = std::max(std::bit_floor(bytes) / 8, kSmallestBlock);
   const size_t size = std::max<size_t>((bytes + step - 1) / step, 1) * step;
   std::byte* memory = nullptr;
@@ -50,6 +60,8 @@ Block Lend(Context& context, Pool& pool, size_t most_idle, size_t bytes, Allocat
   }
   return {memory, [=, &context, &pool](std::byte* returned) {
             const Entered entered(context);
+            const size_t most_idle =
+                idle_limit(std::max(size, pool.idle.empty() ? 0 : pool.idle.rbegin()->first));
             if (size > most_idle) return release(returned, size);
             for (pool.idle_bytes += size; pool.idle_bytes > most_idle;) {
               const auto largest = pool.idle.extract(std::prev(pool.idle.end()));
@@ -86,6 +98,12 @@ bool HasPeerMemoryModule() {
   return loaded;
 }
 
+platform::PciPlace PlaceOf(CUdevice device) {
+  char id[32] = "";
+  if (cuDeviceGetPCIBusId(id, sizeof id, device) != CUDA_SUCCESS) return {};
+  return platform::PciPlace::Of("/sys/bus/pci/devices/" + absl::AsciiStrToLower(id));
+}
+
 Context& Context::Owning(const void* address) {
   static auto* contexts = new std::map<unsigned long long, Context>;
   CUcontext handle = nullptr;
@@ -99,7 +117,9 @@ Context& Context::Owning(const void* address) {
   if (handle == nullptr) handle = PrimaryContext(device);
   const auto id = IdOf(handle);
   Require(id.has_value(), MPI_ERR_BUFFER, "cuCtxGetId failed: the buffer's context has gone");
-  return contexts->try_emplace(*id, Context{handle, device}).first->second;
+  const auto [entry, is_new] = contexts->try_emplace(*id, Context{handle, device});
+  if (is_new) entry->second.place = PlaceOf(device);
+  return entry->second;
 }
 
 CUfunction Context::Compiled(const std::string& ptx) {
@@ -177,11 +197,12 @@ Block Pinned(const void* near, size_t bytes) {
     return static_cast<std::byte*>(memory);
   };
   const Entered context(near);
-  return Lend(*context, context->pinned, kMostIdlePinned, bytes, allocate,
-              [](std::byte* memory, size_t size) {
-                cuMemHostUnregister(memory);
-                munmap(memory, size);
-              });
+  return Lend(
+      *context, context->pinned, [](size_t) { return kMostIdlePinned; }, bytes, allocate,
+      [](std::byte* memory, size_t size) {
+        cuMemHostUnregister(memory);
+        munmap(memory, size);
+      });
 }
 
 Block OnGpu(int number, size_t bytes) {
@@ -208,7 +229,7 @@ Block Beside(const void* near, size_t bytes) {
                                                      : nullptr;
   };
   const Entered context(near);
-  return Lend(*context, context->beside, kMostIdleBeside, bytes, allocate,
+  return Lend(*context, context->beside, MostIdleBeside, bytes, allocate,
               [](std::byte* memory, size_t) { cuMemFree(OnDevice(memory)); });
 }
 

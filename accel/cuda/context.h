@@ -23,6 +23,7 @@ inline CUdeviceptr OnDevice(const void* address) { return reinterpret_cast<uintp
 // 0 for one that the driver does not know.
 int DeviceAttribute(CUdevice_attribute attribute, CUdevice device);
 bool HasPeerMemoryModule();
+platform::PciPlace PlaceOf(CUdevice device);
 
 // Idle memory, by size. Allocating and pinning take milliseconds, and freeing stalls the device.
 struct Pool {
@@ -39,6 +40,7 @@ struct Context {
 
   CUcontext handle;
   CUdevice device;
+  platform::PciPlace place;
   std::vector<CUstream> idle_streams;
   std::map<std::string, CUfunction> kernels;
   Pool pinned;

@@ -1,7 +1,5 @@
 // Opens device memory to other processes (CUDA IPC) and to network adapters (GPUDirect RDMA).
 // Whatever cannot be set up here goes through host memory instead.
-#include <unistd.h>
-
 #include <algorithm>
 #include <bit>
 #include <list>
@@ -10,9 +8,6 @@
 
 namespace ingot::accel {
 namespace {
-
-// A mapping keeps its memory from being freed, so few are kept.
-constexpr size_t kMostMappings = 64;
 
 struct PlainAllocation {
   unsigned long long id = 0;
@@ -59,8 +54,9 @@ Block OpenMapping(Context& context, const Ticket& ticket) {
 platform::UniqueFd OpenDmaBuf(const DeviceMemory& memory) {
   int fd = -1;
   const Entered context(memory.base);
+  const std::span pages = memory.Pages();
   const bool opened =
-      cuMemGetHandleForAddressRange(&fd, OnDevice(memory.base), memory.bytes,
+      cuMemGetHandleForAddressRange(&fd, OnDevice(pages.data()), pages.size(),
                                     CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD, 0) == CUDA_SUCCESS;
   return platform::UniqueFd(opened ? fd : -1);
 }
@@ -90,19 +86,20 @@ std::optional<Ticket> Share(const std::byte* data, size_t bytes) {
 Block Redeem(const void* near, int owner, const Ticket& ticket) {
   static auto* mappings = new std::list<Mapped>;  // Most recently used first.
   const Entered context(near);
-  // Another id at these addresses means that the owner has freed what was mapped.
-  mappings->remove_if([&](const Mapped& each) {
-    return each.owner == owner && each.ticket.id != ticket.id &&
-           each.ticket.base < ticket.base + ticket.size &&
-           ticket.base < each.ticket.base + each.ticket.size;
-  });
   const auto hit = std::ranges::find_if(*mappings, [&](const Mapped& each) {
     return each.context == &*context && each.owner == owner && each.ticket.id == ticket.id;
   });
   if (hit != mappings->end()) {
     mappings->splice(mappings->begin(), *mappings, hit);
   } else {
-    if (mappings->size() == kMostMappings) mappings->pop_back();
+    AllocationQuota quota;
+    mappings->remove_if([&](const Mapped& each) {
+      // Another id at these addresses means that the owner has freed what was mapped.
+      const bool freed = each.owner == owner && each.ticket.id != ticket.id &&
+                         each.ticket.base < ticket.base + ticket.size &&
+                         ticket.base < each.ticket.base + each.ticket.size;
+      return freed || !quota.Keeps(each.ticket.size);
+    });
     mappings->push_front({&*context, owner, ticket, OpenMapping(*context, ticket)});
   }
   const Block& whole = mappings->front().memory;
@@ -120,11 +117,9 @@ std::optional<DeviceMemory> ForAdapter(const std::byte* data, size_t bytes, bool
   }
   const auto allocation = PlainAllocationOf(data, bytes);
   if (!allocation) return std::nullopt;
-  const uint64_t page = getpagesize();
-  const uint64_t begin = allocation->base / page * page;
-  const uint64_t end = (allocation->base + allocation->size + page - 1) / page * page;
-  return DeviceMemory{allocation->id, reinterpret_cast<std::byte*>(begin), end - begin, OpenDmaBuf,
-                      HasPeerMemoryModule()};
+  return DeviceMemory{allocation->id,        reinterpret_cast<std::byte*>(allocation->base),
+                      allocation->size,      OpenDmaBuf,
+                      HasPeerMemoryModule(), &context->place};
 }
 
 void FlushAdapterWrites(const void* near) {

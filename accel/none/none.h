@@ -20,6 +20,7 @@ struct NoAccelerator {
   }
   static Component Open(bool) { return Probe(); }
   static bool Usable() { return false; }
+  static bool HasDriver() { return false; }
 };
 
 }  // namespace ingot::accel

@@ -11,7 +11,7 @@
 namespace ingot {
 
 // Changes whenever ranks of two builds could no longer understand each other.
-inline constexpr uint32_t kProtocolVersion = 0x1a607004;
+inline constexpr uint32_t kProtocolVersion = 0x1a607005;
 
 using Secret = std::array<uint8_t, 16>;
 

@@ -64,6 +64,8 @@ struct Settings {
   int64_t verbs_pkey{};
   int64_t verbs_ack_timeout{};
   int64_t verbs_ring_size{};
+  int64_t verbs_rings{};
+  int64_t verbs_connections{};
   bool verbs_cache{};
   Selection udapl_adapters;
   std::string ofi_provider;

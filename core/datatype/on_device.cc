@@ -7,6 +7,13 @@ namespace {
 
 constexpr int64_t kStagedPiece = 1 << 20;
 
+// A kernel can reach pinned memory, as scattered data needs. The driver would stage a small copy
+// too, and more slowly.
+accel::Block StageFor(const Buffer& on_device, int64_t bytes) {
+  if (on_device.dense() && bytes > 64 << 10) return nullptr;
+  return accel::Pinned(on_device.first(), std::min(bytes, kStagedPiece));
+}
+
 std::optional<accel::Number> NumberOf(const Datatype& basic, MPI_Op op) {
   using enum Arithmetic;
   const auto bytes = static_cast<int>(basic.size());
@@ -64,11 +71,9 @@ std::vector<accel::Run> RunsOf(const Buffer& buffer, int64_t offset, int64_t byt
   return runs;
 }
 
-// Scattered data goes by way of pinned memory, which a kernel can reach.
 void PackFromDevice(const Buffer& from, int64_t offset, int64_t bytes, std::byte* to) {
   if (bytes == 0) return;
-  const accel::Block stage =
-      from.dense() ? nullptr : accel::Pinned(from.first(), std::min(bytes, kStagedPiece));
+  const accel::Block stage = StageFor(from, bytes);
   const auto copier = accel::Copier::On(from.first());
   for (int64_t done = 0, piece = 0; done < bytes; done += piece) {
     piece = stage ? std::min(bytes - done, kStagedPiece) : bytes;
@@ -80,8 +85,7 @@ void PackFromDevice(const Buffer& from, int64_t offset, int64_t bytes, std::byte
 
 void UnpackToDevice(const std::byte* from, int64_t offset, int64_t bytes, const Buffer& to) {
   if (bytes == 0) return;
-  const accel::Block stage =
-      to.dense() ? nullptr : accel::Pinned(to.first(), std::min(bytes, kStagedPiece));
+  const accel::Block stage = StageFor(to, bytes);
   const auto copier = accel::Copier::On(to.first());
   for (int64_t done = 0, piece = 0; done < bytes; done += piece) {
     piece = stage ? std::min(bytes - done, kStagedPiece) : bytes;

@@ -9,6 +9,7 @@ namespace {
 
 constexpr int64_t kChunkBytes = 512 << 10;
 constexpr int64_t kStages = 4;
+constexpr int64_t kLargestRelay = 128 << 20;
 
 struct Verdict {
   int32_t code = MPI_SUCCESS;
@@ -174,12 +175,20 @@ Activity Rendezvous::DevicePipeline::Receive(DevicePipeline pipeline) {
   Request& receive = *pipeline.request_;
   const Buffer& buffer = receive.buffer;
   std::optional<accel::Ticket> ticket;
+  // What a sender cannot write into, it writes beside, and the data still stays on the devices.
+  accel::Block relay;
   if (pipeline.worker_->rendezvous_.sides_[pipeline.id_].far_device && buffer.on_device() &&
-      buffer.dense() && pipeline.SharesNode()) {
+      pipeline.SharesNode()) {
+    const auto ticket_for = [&](const std::byte* data) {
+      return receive.peer->route == kSelfRoute
+                 ? accel::Ticket{.address = reinterpret_cast<uintptr_t>(data)}
+                 : accel::Share(data, pipeline.bytes_);
+    };
     Attempt(receive.failure, [&] {
-      ticket = receive.peer->route == kSelfRoute
-                   ? accel::Ticket{.address = reinterpret_cast<uintptr_t>(buffer.data())}
-                   : accel::Share(buffer.data(), pipeline.bytes_);
+      if (buffer.dense()) ticket = ticket_for(buffer.data());
+      if (!ticket && pipeline.bytes_ <= kLargestRelay)
+        relay = accel::Beside(buffer.first(), pipeline.bytes_);
+      if (relay != nullptr) ticket = ticket_for(relay.get());
     });
   }
   pipeline.worker_->SendControl(*receive.peer,
@@ -195,6 +204,19 @@ Activity Rendezvous::DevicePipeline::Receive(DevicePipeline pipeline) {
     pipeline.Post(talk, kCopied, BytesOf(copied), false);
     co_await Completion{talk};
   }
+
+  if (copied != 0 && relay != nullptr) {
+    std::unique_ptr<accel::Copier> copier;
+    Attempt(receive.failure, [&] {
+      copier = accel::Copier::On(buffer.first());
+      copier->Scatter(relay.get(), RunsOf(buffer, 0, pipeline.bytes_));
+    });
+    for (bool done = false; !done && receive.failure == Failure::kNone;) {
+      co_await pipeline.worker_->NextPoll();
+      Attempt(receive.failure, [&] { done = copier->Done(); });
+    }
+  }
+  relay = nullptr;
 
   if (copied == 0) {
     std::array<Stage, kStages> stages;

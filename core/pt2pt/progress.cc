@@ -113,7 +113,9 @@ void Worker::Poll() {
   }
 }
 
-bool Worker::HasWork() const {
+bool Worker::HasWork() const { return HasOperations() || router_.host.expects_callers; }
+
+bool Worker::HasOperations() const {
   return !posted_.empty() || !listening_.empty() || !rendezvous_.sides().empty() ||
          !backlog_.empty() || !ready_.empty() || !polling_.empty() || !direct_moves_.empty();
 }

@@ -97,7 +97,7 @@ void Waiter::Detach(Doorbell& doorbell) {
 void Waiter::Sleep(absl::FunctionRef<bool()> done, int bell) {
   if (LibraryLock::SomeoneSleeps()) return LibraryLock::SleepBehindSleeper();
   Router& router = worker_.router_;
-  Wakeups wakeups{.timeout = kLongestSleep};
+  Wakeups wakeups{.timeout = kLongestSleep, .for_records = bell < 0 || worker_.HasOperations()};
   wakeups.descriptors.push_back({.fd = worker_.supervisor_.descriptor(), .events = POLLIN});
   wakeups.descriptors.push_back({.fd = bell, .events = POLLIN});
   router.Each([&](auto& transport, Route) { transport.Arm(wakeups); });

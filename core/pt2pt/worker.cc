@@ -70,8 +70,9 @@ Link* Worker::Connect(Peer& peer) {
     const int64_t chosen = job_.settings.eager_limit;
     peer.link = transport.Connect(peer.rank);
     peer.max_record = transport.MaxRecord(peer.link);
-    peer.eager_limit = std::min<int64_t>(chosen == Settings::kAuto ? transport.kEagerLimit : chosen,
-                                         2 * peer.credit_batch);
+    int64_t best = transport.kEagerLimit;
+    if constexpr (LimitsEachLink<decltype(transport)>) best = transport.EagerLimit(peer.link);
+    peer.eager_limit = std::min(chosen == Settings::kAuto ? best : chosen, 2 * peer.credit_batch);
     const auto one_record = static_cast<int64_t>(peer.max_record - sizeof(EagerRecord));
     peer.largest_immediate = transport.kStages ? -1 : std::min(peer.eager_limit, one_record);
   });

@@ -149,6 +149,7 @@ class Worker {
   // For the progress thread, while no other is inside MPI. It returns once nothing is pending, or
   // `recalled` holds, for which `bell` is readable, and says whether anything happened.
   bool HasWork() const;
+  bool HasOperations() const;
   bool WorkInBackground(int bell, absl::FunctionRef<bool()> recalled);
   bool in_background() const { return in_background_; }
   // Holds one count of the task's `unfinished` until the program is inside MPI again.

@@ -17,8 +17,13 @@ class PollSet {
  public:
   bool empty() const { return hot_.empty() && cold_.empty(); }
   void Add(Owner* owner) { hot_.push_back({owner, 0}); }
+  void Remove(Owner* owner) {
+    for (std::vector<Entry>* entries : {&hot_, &cold_})
+      std::erase_if(*entries, [&](const Entry& entry) { return entry.owner == owner; });
+  }
 
-  // Calls `drain(Owner&)`, which must not call Add, on the busy rings; true if any call was.
+  // Calls `drain(Owner&)`, which must not call Add or Remove, on the busy rings; true if any call
+  // was.
   template <class Drain>
   bool Poll(Drain&& drain) {
     bool any = false;

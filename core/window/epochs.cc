@@ -29,7 +29,7 @@ void Window::Synchronise(std::span<Remote* const> targets, bool remotely, bool u
   }
   Failure failure = Failure::kNone;
   for (Remote* target : targets) {
-    if (target->origin) target->origin->Await();
+    if (target->origin) remotely ? target->origin->Await() : target->origin->AwaitBuffers();
     if (target->origin && failure == Failure::kNone) failure = target->origin->TakeFailure();
     if (releases(target) && target->locks != nullptr)
       target->locks->Release(target->hold == kExclusive);

@@ -53,31 +53,43 @@ Origin::PendingOp& Origin::Open(const Operation& operation) {
   return pending;
 }
 
-void Origin::Start(Operation operation, const std::shared_ptr<LocalCompletion>& outcome) {
+void Origin::Start(Operation operation, const std::shared_ptr<LocalCompletion>& outcome,
+                   bool passive) {
   if (pending_.size() >= kMostPending)
     comm_.worker.WaitUntil([this] { return pending_.size() < kMostPending / 2; });
-  if (TrySendNow(operation)) return;
   const Buffer& local = operation.opcode == Opcode::kGet ? operation.result : operation.origin;
-  const bool direct = operation.opcode <= Opcode::kGet && local.contiguous() &&
-                      operation.target.dense() && local.bytes() > kLargestInline;
-  if (direct && base_ != 0) {
+  const bool plain =
+      operation.opcode <= Opcode::kGet && local.contiguous() && operation.target.dense();
+  const bool large = local.bytes() > kLargestInline;
+  if (plain && large && base_ != 0) {
     const ActiveMessage header = HeaderFor(operation, 0);
     if (comm_.worker.TryCopy(comm_.group->JobRank(rank_), local.data(), base_ + header.offset,
                              header.bytes, operation.opcode == Opcode::kPut))
       return;
   }
-  if (direct && std::exchange(may_register_, false) &&
-      comm_.worker.ReachesWindows(comm_.group->JobRank(rank_)))
-    Dispatch(Open({Opcode::kRegister}));
+  if (plain && (large || passive) && may_register_) AskForRegion();
+  // A passive target may be computing, and would then take far longer than its adapter to answer.
+  const bool direct = plain && (large || passive) && region_.has_value();
+  if (!direct && TrySendNow(operation)) return;
   PendingOp& pending = Open(operation);
-  pending.outcome = outcome;
-  if (outcome != nullptr) outcome->done = false;
-  if (!direct || !TryDirect(pending)) Dispatch(pending);
+  if (direct && !large && operation.opcode == Opcode::kPut) {
+    pending.copy.assign(local.data(), local.data() + local.bytes());
+    pending.operation.origin = Buffer::OfBytes(pending.copy.data(), local.bytes());
+  } else {
+    last_with_buffers_ = pending.number;
+    pending.outcome = outcome;
+    if (outcome != nullptr) outcome->done = false;
+  }
+  direct ? MoveDirectly(pending) : Dispatch(pending);
 }
 
-// Until the target has answered with its region, operations go as active messages.
-bool Origin::TryDirect(PendingOp& pending) {
-  if (!region_) return false;
+// Until the target has answered, operations go as active messages.
+void Origin::AskForRegion() {
+  may_register_ = false;
+  if (comm_.worker.ReachesWindows(comm_.group->JobRank(rank_))) Dispatch(Open({Opcode::kRegister}));
+}
+
+void Origin::MoveDirectly(PendingOp& pending) {
   const Operation& operation = pending.operation;
   const ActiveMessage header = HeaderFor(operation, 0);
   pending.direct = true;
@@ -90,7 +102,6 @@ bool Origin::TryDirect(PendingOp& pending) {
   last_direct_ = pending.number;
   comm_.worker.MoveDirectly(comm_.group->JobRank(rank_), &pending.reply, *region_, header.offset,
                             operation.opcode == Opcode::kPut);
-  return true;
 }
 
 void Origin::Dispatch(PendingOp& pending) {

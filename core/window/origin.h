@@ -1,5 +1,6 @@
-// The origin's side towards one target whose memory it cannot map. Large contiguous puts and gets
-// go by the transport's own reads and writes; everything else is an active message to the target.
+// The origin's side towards one target whose memory it cannot map. Contiguous puts and gets go by
+// the transport's own reads and writes, if they are large or the target is passive; everything else
+// is an active message to the target.
 #pragma once
 
 #include <list>
@@ -25,12 +26,14 @@ class Origin {
   Origin(const Origin&) = delete;
 
   // `outcome` may be null.
-  void Start(Operation operation, const std::shared_ptr<LocalCompletion>& outcome);
+  void Start(Operation operation, const std::shared_ptr<LocalCompletion>& outcome, bool passive);
   // Sends a lock, an unlock or a flush, once what has been started is out of this rank's hands.
   // A flush that has nothing to confirm is left out.
   void Ask(Opcode opcode);
   // Waits until all that has been started or asked for is done, as far as this rank can tell.
   void Await();
+  // Waits until the program may use its buffers again.
+  void AwaitBuffers() { AwaitUpTo(last_with_buffers_); }
   // The first since the last call.
   Failure TakeFailure() { return std::exchange(failure_, Failure::kNone); }
 
@@ -47,6 +50,7 @@ class Origin {
     std::shared_ptr<LocalCompletion> outcome;
     bool direct = false;
     absl::InlinedVector<std::byte, 64> header;
+    absl::InlinedVector<std::byte, 16> copy;  // Of a small put's data.
     std::vector<int64_t> description;
     Request messages[3];
     Request reply;
@@ -59,7 +63,8 @@ class Origin {
   PendingOp& Open(const Operation& operation);
   ActiveMessage HeaderFor(const Operation& operation, int tag) const;
   bool TrySendNow(const Operation& operation);
-  bool TryDirect(PendingOp& pending);
+  void AskForRegion();
+  void MoveDirectly(PendingOp& pending);
   void Dispatch(PendingOp& pending);
   void Advance(PendingOp& pending);
   void AwaitUpTo(uint64_t number);
@@ -72,6 +77,7 @@ class Origin {
   bool unconfirmed_ = false;  // An active message with no reply has gone since the last flush.
   uint64_t opened_ = 0;
   uint64_t last_direct_ = 0;
+  uint64_t last_with_buffers_ = 0;
   Failure failure_ = Failure::kNone;
   std::list<PendingOp> pending_;
 };

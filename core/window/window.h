@@ -159,7 +159,8 @@ inline void Window::Access(int rank, rma::Operation& operation,
   // MPI_Win_lock_all has left it for now to reach a rank on another node.
   if (all_locked_ && (*all_locked_ & MPI_MODE_NOCHECK) == 0 && target.hold != Remote::Hold::kShared)
     Acquire(target, false);
-  if (target.origin) return target.origin->Start(operation, outcome);
+  if (target.origin)
+    return target.origin->Start(operation, outcome, locks_held_ != 0 || all_locked_);
   if (rank == comm->rank) {
     buffer = target_->Locate({buffer.address, buffer.count, buffer.type});
   } else {

@@ -32,3 +32,21 @@ unit_test(
     name = "ptx_test",
     deps = ["//accel/cuda:ptx"],
 )
+
+# One file to copy to a machine with a GPU.
+genrule(
+    name = "self_extracting",
+    testonly = True,
+    srcs = [
+        "check.sh",
+        ":suite",
+        "//:ingot",
+    ],
+    outs = ["check"],
+    cmd = """
+        cat $(location check.sh) >$@
+        tar -czh --transform 's|.*/||' $(location :suite) $(location //:ingot) >>$@
+    """,
+    executable = True,
+    tags = ["manual"],
+)

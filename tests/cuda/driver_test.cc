@@ -1,4 +1,6 @@
 // How Ingot treats the program's driver: its contexts, and its failures.
+#include <deque>
+
 #include "tests/cuda/memory.h"
 
 namespace ingot::test {
@@ -55,7 +57,7 @@ class Failures : public testing::Test {
 
 TEST_F(Failures, OfASenderAreErrorsAtBothEnds) {
   for (const int size : {100, 100000, 3 << 20}) {
-    const Memory buffer(RankIn() == 0 ? Where::kDevice : Where::kPool, size);
+    const Memory buffer(RankIn() == 0 ? Where::kDevice : Where::kHost, size);
     if (RankIn() == 0) {
       FailCall("cuMemcpyAsync", size > 1 << 20 ? 3 : 1);
       EXPECT_EQ(MPI_Send(buffer.data(), size, MPI_BYTE, 1, 0, MPI_COMM_WORLD), MPI_ERR_OTHER);
@@ -68,6 +70,8 @@ TEST_F(Failures, OfASenderAreErrorsAtBothEnds) {
 }
 
 TEST_F(Failures, OnFirstSeeingABufferReachTheErrorHandler) {
+  MPI_Barrier(MPI_COMM_WORLD);
+  ASSERT_CUDA(cuDevicePrimaryCtxReset(OwnDevice()));
   const Memory buffer(Where::kDevice, 8);
   FailCall("cuStreamSynchronize");
   EXPECT_EQ(MPI_Send(buffer.data(), 8, MPI_BYTE, RankIn(), 0, MPI_COMM_WORLD), MPI_ERR_OTHER);
@@ -104,6 +108,65 @@ TEST(Adapter, WritesAreFlushed) {
   MPI_Sendrecv_replace(buffer.data(), buffer.size(), MPI_BYTE, Next(), 0, Previous(), 0,
                        MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   EXPECT_EQ(Calls("cuFlushGPUDirectRDMAWrites") - before, 1);
+}
+
+// Each repeats an exchange, and counts the driver's calls that only the first should need.
+class Repeated : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!OnDouble() || SizeOf() < 2) GTEST_SKIP() << "needs the test double, and two ranks";
+  }
+
+  static long CallsOfSecond(const char* function, const std::function<void()>& exchange) {
+    exchange();
+    const long before = Calls(function);
+    exchange();
+    return Calls(function) - before;
+  }
+  static void Shift(const Memory& out, const Memory& in) {
+    out.Fill(RankIn());
+    MPI_Sendrecv(out.data(), out.size(), MPI_BYTE, Next(), 0, in.data(), in.size(), MPI_BYTE,
+                 Previous(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    EXPECT_TRUE(in.Read() == Pattern(in.size(), Previous()));
+  }
+};
+
+TEST_F(Repeated, NeighboursStayMappedAndRegistered) {
+  std::deque<Memory> buffers;
+  for (int i = 0; i < 200; ++i) buffers.emplace_back(Where::kDevice, 33000);
+  for (const char* function : {"cuIpcOpenMemHandle", "cuMemGetHandleForAddressRange"}) {
+    const auto shift_all = [&] {
+      for (size_t i = 0; i < buffers.size(); i += 2) Shift(buffers[i], buffers[i + 1]);
+    };
+    EXPECT_EQ(CallsOfSecond(function, shift_all), 0) << function;
+  }
+}
+
+TEST_F(Repeated, VirtualMemoryWaitsForTheDefaultStreamOnce) {
+  if (CUDA_VERSION < 12010) GTEST_SKIP() << "needs CUDA 12.1";
+  const Memory out(Where::kVirtual, 100);
+  const Memory in(Where::kVirtual, 100);
+  EXPECT_EQ(CallsOfSecond("cuPointerSetAttribute", [&] { Shift(out, in); }), 0);
+}
+
+TEST_F(Repeated, PoolAndVirtualMemoryStayOnTheDevices) {
+  if (std::getenv("INGOT_CUDA_IPC") != nullptr || std::getenv("CUDA_DOUBLE_REFUSE") != nullptr)
+    GTEST_SKIP() << "needs IPC";
+  const Memory out(Where::kPool, 3 << 20);
+  const Memory in(Where::kVirtual, 3 << 20);
+  EXPECT_EQ(CallsOfSecond("cuMemcpyAsync", [&] { Shift(out, in); }), 2);
+}
+
+TEST_F(Repeated, LargeScratchIsKept) {
+  if (SizeOf() != 2 || std::getenv("INGOT_TRANSPORTS") != nullptr ||
+      std::getenv("INGOT_EAGER_LIMIT") != nullptr || std::getenv("CUDA_DOUBLE_REFUSE") != nullptr)
+    GTEST_SKIP() << "its size is worth one run only";
+  const Memory buffer(Where::kDevice, 300 << 20);
+  const auto replace = [&] {
+    MPI_Sendrecv_replace(buffer.data(), buffer.size(), MPI_BYTE, Next(), 0, Previous(), 0,
+                         MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  };
+  EXPECT_EQ(CallsOfSecond("cuMemAlloc", replace), 0);
 }
 
 // Run by name, for the message with which it ends the job.

@@ -42,7 +42,7 @@ TEST(Transfer, AFreedAddressComesBack) {
 }
 
 TEST(Transfer, ManyAtOnceArriveInOrder) {
-  constexpr int kMessages = 80;  // More allocations than the caches hold.
+  constexpr int kMessages = 80;
   std::list<Memory> outs;
   std::list<Memory> ins;
   std::vector<MPI_Request> requests(2 * kMessages);

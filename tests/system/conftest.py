@@ -90,6 +90,7 @@ def cuda(ingot, tmp_path_factory):
     prefix = tmp_path_factory.mktemp("cuda")
     (prefix / "double").mkdir()
     built = {
+        "check": "//tests/cuda:check",
         "device_suite": "//tests/cuda:suite",
         "double/libcuda.so.1": "//tests/cuda/double:libcuda.so.1",
     }

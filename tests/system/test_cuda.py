@@ -145,10 +145,25 @@ def test_bench_measures_beside_a_plain_copy(cuda, ingot):
     assert "build with --cuda" in run(ingot.ingot, "bench", "--memory=cuda").stderr
 
 
+def test_one_file_runs_every_check_and_says_what_failed(cuda, tmp_path):
+    def check(**settings):
+        env = on_double(cuda, TMPDIR=str(tmp_path), **settings)
+        return run(cuda.check, "--gtest_filter=*Freed*", env=env)
+
+    done = check()
+    assert done.returncode == 0 and done.stdout.endswith("== all passed\n"), done
+    assert done.stdout.count("PASSED  ] 1 test") >= 2 and "4 MiB" in done.stdout
+    done = check(CUDA_DOUBLE_REFUSE="cuMemcpyAsync")
+    assert done.returncode == 1 and "== failed: two ranks, three ranks" in done.stdout
+    done = check(CUDA_DOUBLE_INIT_ERROR="100")
+    assert done.returncode == 1 and "no CUDA device" in done.stdout + done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
 OVER_VERBS = (
     "LD_LIBRARY_PATH=$double INGOT_REPORT=1 INGOT_TRANSPORTS=verbs INGOT_CUDA_IPC=0 "
     "$mpiexec -n 2 $device_suite --light "
-    "'--gtest_filter=*Freed*:*ManyAtOnce*:*Truncation*:*Modes*:Adapter.*:Driver.*'"
+    "'--gtest_filter=*Freed*:*ManyAtOnce*:*Truncation*:*Modes*:Adapter.*:Driver.*:Repeated.*'"
 )
 PEER_MEMORY = "mount -t tmpfs none /sys/module; mkdir /sys/module/nvidia_peermem"
 BOOTS = {

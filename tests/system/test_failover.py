@@ -26,7 +26,7 @@ def deaths(device):
 # A device may wedge after its link has been down, so each scene has rails of its own.
 BOOTS = {
     "rxe": (
-        ["--nodes", "2", "--rails", "7"],
+        ["--nodes", "2", "--rails", "9"],
         {
             **deaths("rxe0"),
             "ring_first": cut("rxe1,rxe2", "node1:rail1 node0:rail2"),
@@ -34,6 +34,7 @@ BOOTS = {
             "direct": cut(
                 "rxe5,rxe6", "node0:rail5", "INGOT_VERBS_CONNECT=direct INGOT_VERBS_ANNOUNCE=poll"
             ),
+            "ringless": cut("rxe7,rxe8", "node1:rail7 node0:rail8", "INGOT_VERBS_RINGS=0"),
         },
     ),
     "siw": (
@@ -72,6 +73,13 @@ def test_without_tcp_the_last_rail_ends_the_job(scene, fabric):
     (warning,) = warnings(done)
     assert f"carries on without {fabric}4" in warning
     assert done.returncode == 1 and re.search(f"cannot talk to rank .*{fabric}3", done.stderr)
+
+
+def test_a_link_without_a_ring_does_the_same(scene):
+    done = scene("rxe", "ringless")
+    first, second = warnings(done)
+    assert "tcp" in carriers(done)
+    assert "carries on without rxe7" in first and "carries on over tcp" in second
 
 
 def test_a_polled_ring_moves_between_direct_connections(scene):

@@ -14,6 +14,7 @@ NOBODY = "setpriv --inh-caps=-all --bounding-set=-all"  # Root with no right to 
 COUNTERS = "cat /sys/class/infiniband/*/ports/1/hw_counters/{sent_pkts,rcvd_pkts}"
 # Under AddressSanitizer, and on one device, so that all completions come through one queue.
 BURSTS = "INGOT_VERBS_DEVICES=rxe0 $mpiexec -n 4 $bursts"
+RATIONED = f"{VERBS} INGOT_VERBS_CONNECTIONS=2"
 CLASSED = "INGOT_VERBS_SERVICE_LEVEL=3 INGOT_VERBS_TRAFFIC_CLASS=104"
 ORDERED = f"{VERBS} DOUBLE_IN_ORDER=all"
 RANDOM = "INGOT_TRANSPORTS=verbs $mpiexec -n 3 $random --light --programs 2"
@@ -28,7 +29,14 @@ BOOTS = {
             "chosen": f"{VERBS} INGOT_VERBS_DEVICES=rxe1 $mpiexec -n 2 {LARGE}",
             "misspelt": "INGOT_VERBS_DEVICES=rex1 $mpiexec -n 2 $hello",
             "stranger": f"{VERBS} $mpiexec -n 2 $tests/knock-on-cm $actor",
-            "quiet_peer": f"{VERBS} INGOT_VERBS_DEVICES=rxe0 $mpiexec -n 25 $scaling peer",
+            "quiet_peer": f"{RATIONED} INGOT_VERBS_DEVICES=rxe0 $mpiexec -n 25 $scaling peer",
+            "rationed": f"{RATIONED} $mpiexec -n 5 {COLLECTIVES}",
+            "rationed_bursts": f"{RATIONED} INGOT_VERBS_CONNECT=direct {BURSTS}",
+            "rationed_random": "INGOT_VERBS_CONNECTIONS=2 INGOT_TRANSPORTS=verbs $mpiexec -n 4 "
+            "$random --light --programs 2 --seed 6300",
+            "scatter": f"{RATIONED} timeout 100 $mpiexec -n 6 $troubles scatter",
+            "ringless": f"{VERBS} INGOT_VERBS_RINGS=0 $mpiexec -n 3 {SUITE}",
+            "promoted": f"{VERBS} INGOT_VERBS_RINGS=1 {BURSTS} 8",
             "bursts": f"{VERBS} {BURSTS}",
             "bursts_by_send": f"{VERBS} INGOT_VERBS_ANNOUNCE=send {BURSTS}",
             "ordered_cm": f"{ORDERED} INGOT_VERBS_CONNECT=cm {BURSTS}",
@@ -61,7 +69,7 @@ BOOTS = {
             "send": f"{VERBS} INGOT_VERBS_ANNOUNCE=send {PAIR} {SUITE}",
             "striped": f"echo $({COUNTERS}); {VERBS} {PAIR} {LARGE} >/dev/null; echo $({COUNTERS})",
             "packets": f"echo $({COUNTERS}); {VERBS} {PAIR} {SMALL} >/dev/null; echo $({COUNTERS})",
-            "unaided": f"{VERBS} timeout 60 {PAIR} $troubles unaided",
+            "unaided": f"{VERBS} INGOT_PROGRESS=0 timeout 60 {PAIR} $troubles unaided",
             "bench": "$ingot bench --json --rsh $rsh -H node0,node1",
             "check": "INGOT_TCP_INTERFACES=^downlink $ingot bench --check --json --rsh $rsh "
             "-H node0,node1,node2",
@@ -81,6 +89,7 @@ BOOTS = {
             "suite": f"{VERBS} {PAIR} {SUITE}",
             # Reads among sends, which this device completes out of order.
             "streams": f"{VERBS} {PAIR} {STREAMS}",
+            "rationed": f"{RATIONED} {ON} node0:2,node1:2 {COLLECTIVES}",
             "four_ranks": f"{VERBS} {ON} node0:2,node1:2 {COLLECTIVES}",
             "bursts": f"{ORDERED} INGOT_VERBS_DEVICES=siw0 {ON} node0:1,node1:2 $bursts",
         },
@@ -116,7 +125,7 @@ def test_probe_describes_each_device(scene, boot, facts):
 @pytest.mark.parametrize(
     ("boot", "title"),
     [("local", "three_ranks"), ("local", "uncached"), ("iwarp", "suite"), ("iwarp", "four_ranks")]
-    + [("iwarp", "streams")]
+    + [("iwarp", "streams"), ("iwarp", "rationed"), ("local", "rationed"), ("local", "ringless")]
     + [("roce", title) for title in ("cm", "direct", "poll", "send")],
 )
 def test_the_suite_passes_on_both_rails(scene, boot, title):
@@ -124,7 +133,7 @@ def test_the_suite_passes_on_both_rails(scene, boot, title):
     assert carriers(scene(boot, title)) == {f"verbs/{device}0", f"verbs/{device}1"}
 
 
-@pytest.mark.parametrize("title", ["random", "random_polled", "random_threads"])
+@pytest.mark.parametrize("title", ["random", "random_polled", "random_threads", "rationed_random"])
 def test_random_programs_pass_in_silence(scene, title):
     done = scene("local", title)
     assert (done.returncode, done.stderr) == (0, "")
@@ -142,6 +151,7 @@ def writes(done):
     [
         ("local", "bursts"),
         ("local", "bursts_by_send"),
+        ("local", "rationed_bursts"),
         ("local", "no_srq"),
         ("local", "no_srq_direct"),
         ("iwarp", "bursts"),
@@ -268,10 +278,24 @@ def test_a_stranger_is_refused(scene):
     assert "RDMA_CM_EVENT_REJECTED" in done.stdout
 
 
-def test_a_quiet_peer_costs_at_most_64_kib(scene):
+def test_a_quiet_peer_costs_under_2_kib(scene):
     kibibytes = float(scene("local", "quiet_peer").stdout.split()[1])
     print("KiB per quiet peer:", kibibytes)
-    assert 0 < kibibytes <= 64
+    assert kibibytes < 2
+
+
+@pytest.mark.parametrize("boot", ["local", "iwarp"])
+def test_links_close_and_open_in_silence(scene, boot):
+    assert "warning" not in scene(boot, "rationed").stderr
+
+
+def test_ranks_that_compute_let_go_of_their_connections(scene):
+    done = scene("local", "scatter")
+    assert carriers(done) and "warning" not in done.stderr
+
+
+def test_a_busy_peer_gets_a_ring(scene):
+    assert sum(writes(scene("local", "promoted"))) > 0
 
 
 def test_a_tight_locked_memory_limit_warns_once_and_works(scene):
@@ -300,5 +324,5 @@ def test_the_warning_can_be_silenced_but_a_demand_cannot(scene):
     assert demanded.returncode == 1 and "is down" in only_line(demanded)
 
 
-def test_a_large_put_needs_no_help_from_its_target(scene):
+def test_puts_and_gets_need_no_help_from_their_target(scene):
     assert carriers(scene("roce", "unaided")) & {"verbs/rxe0", "verbs/rxe1"}

@@ -136,8 +136,8 @@ def test_a_failed_write_is_an_error(ingot, words):
         ("probe -json", "-json is not an option; did you mean --json?"),
         ("probe --verbose", "--verbose is not an option; see --help"),
         (
-            "probe --require ofi",
-            "--require: 'ofi' is not a component; choose from shm, verbs, udapl, tcp, cuda",
+            "probe --require xpmem",
+            "--require: 'xpmem' is not a component; choose from shm, verbs, udapl, tcp, cuda",
         ),
     ],
 )

@@ -17,12 +17,35 @@ WRITE_CONF = f"{{ cat {STOCK}; echo; printf '{RAILS}'; }} >/tmp/dat.conf"
 CONF = "DAT_OVERRIDE=/tmp/dat.conf INGOT_REPORT=1"
 UDAPL = f"{CONF} INGOT_TRANSPORTS=udapl"
 LISTENERS = "rdma resource show cm_id | grep -c LISTEN"
+CALLS = "/sys/class/infiniband/rxe1/ports/1/cm_tx_msgs/req"
 COUNT_LISTENERS = (
     "rm -f /tmp/go; $mpiexec -n 2 $actor pause /tmp/go >/tmp/out & "
     f"until grep -q last /tmp/out; do sleep 0.2; done; {LISTENERS}; touch /tmp/go; wait $!"
 )
 
+CUT_CONF = "".join(ENTRY.format(f"ia{rail}", f"rail{rail}") for rail in range(1, 5))
+CUT = f"{CONF} INGOT_PEER_TIMEOUT=4 INGOT_TCP_INTERFACES=rail0"
+
+
+def cuts(fabric):
+    """As in test_failover.py: rail0 carries ssh and TCP, and each scene has rails of its own."""
+
+    def cut(transports, adapters, rails):
+        job = f"$tests/cut-rails {rails} -- {PAIR} $troubles"
+        return f"{CUT} INGOT_TRANSPORTS={transports} INGOT_UDAPL_ADAPTERS={adapters} {job}"
+
+    return (
+        ["--nodes", "2", "--rails", "5", "--fabric", fabric],
+        {
+            "conf": f"printf '{CUT_CONF}' | tee /tmp/dat.conf | $rsh node1 'cat >/tmp/dat.conf'",
+            "to_tcp": cut("udapl,tcp", "ia1,ia2", "node1:rail1 node0:rail2"),
+            "no_tcp": cut("udapl", "ia3,ia4", "node0:rail4 node1:rail3"),
+        },
+    )
+
+
 BOOTS = {
+    "cut": cuts("rxe"),
     "roce": (
         ["--nodes", "2", "--rails", "2"],
         {
@@ -41,6 +64,10 @@ BOOTS = {
             f"export INGOT_TRANSPORTS=^udapl; {COUNT_LISTENERS}; "
             f"export INGOT_TRANSPORTS=shm,verbs,udapl; {COUNT_LISTENERS}",
             "stranger": f"{UDAPL} $mpiexec -n 2 $tests/knock-on-cm $actor",
+            # node0 takes node1's address too, and so refuses its own calls, ten times a second.
+            "refused": "ip addr add 10.77.1.2/32 dev rail1; "
+            f"{UDAPL} INGOT_UDAPL_ADAPTERS=ia1 timeout 10 {PAIR} {LARGE} >/dev/null & "
+            f"cat {CALLS}; sleep 9; cat {CALLS}; rdma resource show qp | grep -c 'type RC'; wait",
         },
     ),
     "iwarp": (
@@ -182,3 +209,21 @@ def test_solaris_refuses_what_only_linux_has():
         "--transports=verbs",
     )
     assert "exist only on Linux" in done.stderr
+
+
+def test_the_ring_moves_to_the_next_adapter_and_then_to_tcp(scene):
+    done = scene("cut", "to_tcp")
+    first, second = re.findall(r"^ingot: warning: (.*)", done.stderr, re.M)
+    assert "tcp" in carriers(done)
+    assert "carries on without ia1" in first and "carries on over tcp" in second
+
+
+def test_without_tcp_the_last_adapter_ends_the_job(scene):
+    done = scene("cut", "no_tcp")
+    assert "carries on without ia4" in done.stderr
+    assert done.returncode == 1 and re.search("cannot talk to rank .*ia3", done.stderr)
+
+
+def test_a_failed_dial_leaks_no_endpoint(scene):
+    earlier, later, pairs = map(int, scene("roce", "refused").stdout.split())
+    assert later > earlier + 10 and pairs <= 2

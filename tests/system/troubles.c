@@ -63,21 +63,48 @@ static void Stream(const char* stop) {
 }
 
 /* Rank 1 watches its window with no MPI call, so only the transport can bring the last put. */
-static void PutUnaided(void) {
-  static int values[4096];
+static void AccessUnaided(void) {
+  enum { WORDS = 4096, SMALL = 300 };
+  static int values[WORDS], back[SMALL];
   MPI_Win win;
-  MPI_Win_create(data, sizeof values, 1, MPI_INFO_NULL, WORLD, &win);
+  MPI_Win_create(data, sizeof values, sizeof(int), MPI_INFO_NULL, WORLD, &win);
   MPI_Win_lock_all(MPI_MODE_NOCHECK, win);
   for (int round = 1; round <= 2; ++round) {
     MPI_Barrier(WORLD);
-    values[4095] = round;
-    if (rank == 0 && round == 2) usleep(200000);
-    if (rank == 0) MPI_Put(values, 4096, MPI_INT, 1, 0, 4096, MPI_INT, win);
-    if (rank == 0) MPI_Win_flush_all(win);
+    if (rank != 0) continue;
+    if (round == 2) usleep(200000);
+    MPI_Put(values, WORDS, MPI_INT, 1, 0, WORDS, MPI_INT, win);
+    MPI_Win_flush_all(win);
+    for (int i = 0, value = 0; i < SMALL; ++i, MPI_Win_flush_local(1, win)) {
+      value = round * SMALL + i;
+      MPI_Put(&value, 1, MPI_INT, 1, i, 1, MPI_INT, win);
+    }
+    MPI_Win_flush_all(win);
+    for (int i = 0; i < SMALL; ++i) MPI_Get(&back[i], 1, MPI_INT, 1, i, 1, MPI_INT, win);
+    MPI_Win_flush_local_all(win);
+    for (int i = 0; i < SMALL; ++i) {
+      if (back[i] != round * SMALL + i) MPI_Abort(WORLD, 3);
+    }
+    MPI_Put(&round, 1, MPI_INT, 1, WORDS - 1, 1, MPI_INT, win);
+    MPI_Win_flush_all(win);
   }
-  while (rank == 1 && ((volatile int*)data)[4095] != 2) usleep(1000);
+  while (rank == 1 && ((volatile int*)data)[WORDS - 1] != 2) usleep(1000);
   MPI_Win_unlock_all(win);
   MPI_Win_free(&win);
+}
+
+/* Each rank that has had its message stays out of MPI until the last has had its own. */
+static void Scatter(void) {
+  int size = 0;
+  char last[64];
+  MPI_Comm_size(WORLD, &size);
+  snprintf(last, sizeof last, "/tmp/scattered-%d", (int)getppid());
+  for (int to = 1; to < size && rank == 0; ++to) MPI_Ssend(data, 1, MPI_INT, to, 5, WORLD);
+  if (rank != 0) Receive(0);
+  if (rank == size - 1) fclose(fopen(last, "w"));
+  while (access(last, F_OK) != 0) usleep(10000);
+  MPI_Barrier(WORLD);
+  if (rank == 0) remove(last);
 }
 
 int main(int argc, char** argv) {
@@ -89,7 +116,8 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(WORLD, &rank);
 #define ROLE(name) if (strcmp(role, name) == 0)
   ROLE("survive") Survive(seconds);
-  ROLE("unaided") PutUnaided();
+  ROLE("unaided") AccessUnaided();
+  ROLE("scatter") Scatter();
   ROLE("stream") Stream(detail);
   ROLE("thread-deadlock") Receive(1 - rank);
   ROLE("deadlock") {

@@ -1,21 +1,22 @@
 // Every other rank sends a burst to rank 0 while that computes, so that it comes back to full
-// rings and to more completions than one poll takes. It then checks every byte.
+// rings and to more completions than one poll takes. It then checks every byte. An
+// argument is the number of rounds.
 #include <mpi.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <string>
 #include <vector>
 
 namespace {
 
-constexpr int kRounds = 3;
 constexpr int kBurst = 48;  // More than a sender may have in flight.
 
 // A burst is small messages, then some that fill records, and last one that is read from its
 // sender.
 std::vector<int> Message(int sender, int round, int index) {
   std::vector<int> words(index == kBurst - 1 ? 50'000 : index < 32 ? 1 + index % 8 : 31 * index);
-  int next = (sender * kRounds + round) * kBurst + index;
+  int next = (sender * 100 + round) * kBurst + index;
   for (int& word : words) word = next += 7;
   return words;
 }
@@ -55,7 +56,7 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
   int wrong = 0;
-  for (int round = 0; round < kRounds; ++round) {
+  for (int round = 0; round < (argc > 1 ? std::stoi(argv[1]) : 3); ++round) {
     if (rank == 0) {
       wrong += kBurst * (size - 1) - Receive(size, round);
     } else {

@@ -84,7 +84,7 @@ int SurveyHost() {
       }
       const std::string rail = each.name + "/" + device.name;
       if (device.problem.empty())
-        print(has_rails ? rail : "", facts.empty() ? "" : rail + ": " + facts);
+        print(has_rails ? rail : "", facts.empty() ? "" : absl::StrCat(rail, ": ", facts));
       // Of a transport with no rails, the first device is the one in use.
       if (!has_rails) break;
     }
@@ -92,7 +92,7 @@ int SurveyHost() {
   return 0;
 }
 
-int CheckCluster(run::Options options, bool json) {
+int CheckCluster(const run::Options& options, bool json) {
   const auto placement = run::PlaceHere(options);
   if (!placement.ok()) return Say(placement.status().message()), 2;
   const std::vector<std::string>& hosts = placement->hosts;

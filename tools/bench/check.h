@@ -6,7 +6,7 @@
 namespace ingot::bench {
 
 // Runs a job that surveys the hosts, and then one for each rail. Returns the exit status.
-int CheckCluster(run::Options options, bool json);
+int CheckCluster(const run::Options& options, bool json);
 
 // The programs of those jobs, and the arguments of `ingot bench` that start them.
 inline constexpr const char* kSurveyAsRank = "--survey-as-rank";

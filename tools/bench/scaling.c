@@ -108,19 +108,20 @@ static void memory(void) {
   free(in);
 }
 
-/* The first peer also pays for what all share, so it is left out. */
+/* The first peers also pay for what all share, so only the second half counts. */
 static void peer(void) {
   require(size >= 3, "run with three ranks or more");
+  const int first = size / 2 + 1;
   long before = 0;
   for (int other = 1; other < size; other++) {
-    if (other == 2) before = kibibytes("/proc/self/smaps_rollup", "Rss:");
+    if (other == first) before = kibibytes("/proc/self/smaps_rollup", "Rss:");
     if (rank == 0) MPI_Send(NULL, 0, MPI_BYTE, other, 0, MPI_COMM_WORLD);
     if (rank != 0 && rank != other) continue;
     MPI_Recv(NULL, 0, MPI_BYTE, other - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     if (rank != 0) MPI_Send(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
   }
   const long grown = kibibytes("/proc/self/smaps_rollup", "Rss:") - before;
-  if (rank == 0) printf("quiet_peer_KiB %.1f\n", (double)grown / (size - 2));
+  if (rank == 0) printf("quiet_peer_KiB %.1f\n", (double)grown / (size - first));
 }
 
 int main(int argc, char** argv) {

@@ -49,24 +49,26 @@ std::vector<std::pair<size_t, size_t>> MatchRails(const std::vector<Rail>& lower
   return pairs;
 }
 
-inline constexpr uint32_t kReadsPerConnection = 4;
 inline constexpr uint64_t kSmallestChunk = 32 << 10;
 inline constexpr uint64_t kLargestChunk = 512 << 10;
 static_assert(kLargestChunk <= INT32_MAX, "a work request counts its bytes in 31 bits");
 
-// Hands the rest of each read, chunk by chunk, to the connection with the fewest in flight. So a
-// faster rail carries more, and one that connects late joins in. `load(connection)` is
-// kReadsPerConnection for a connection that can take none; `post(connection, read, bytes)` advances
-// `read.issued`, or returns false.
+// The load of a connection that can take no more.
+inline constexpr uint64_t kFull = UINT64_MAX;
+
+// Hands the rest of each read, chunk by chunk, to the connection with the least
+// `load(connection, read)`. So a faster rail carries more, and one that connects late joins in.
+// `post(connection, read, bytes)` advances `read.issued`, or returns false.
 template <class Reads, class Connections, class Load, class Post>
 void Stripe(Reads& reads, Connections& connections, Load load, Post post) {
   for (auto& read : reads) {
     const uint64_t bytes = read.transfer.bytes;
     const uint64_t chunk =
         std::clamp<uint64_t>(bytes / connections.size() + 1, kSmallestChunk, kLargestChunk);
+    const auto load_of = [&](const auto& connection) { return load(connection, read); };
     while (read.issued < bytes) {
-      auto& connection = *std::ranges::min_element(connections, {}, load);
-      if (load(connection) >= kReadsPerConnection ||
+      auto& connection = *std::ranges::min_element(connections, {}, load_of);
+      if (load_of(connection) == kFull ||
           !post(connection, read, std::min(chunk, bytes - read.issued)))
         return;
     }

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <list>
 
 #include "core/base/bytes.h"
 #include "core/ring/ring.h"
@@ -14,10 +15,10 @@
 namespace ingot::rdma {
 
 // What an announcement says, as its immediate data or as the length of its send.
-enum class News : uint8_t { kNone, kRecord, kCredit };
+enum class News : uint8_t { kNone, kRecord, kCredit, kStop, kDone };
 // The length of every receive.
 inline constexpr uint32_t kLongestNews = 8;
-static_assert(static_cast<uint32_t>(News::kCredit) <= kLongestNews);
+static_assert(static_cast<uint32_t>(News::kDone) <= kLongestNews);
 
 // Each announcement takes a receive, and iWARP ends a connection that finds none. So every
 // connection brings enough of them for all the records and credits that its peer can have in
@@ -25,9 +26,9 @@ static_assert(static_cast<uint32_t>(News::kCredit) <= kLongestNews);
 inline constexpr uint32_t kRecordWindow = 20;
 inline constexpr uint32_t kRecordsPerCredit = kRecordWindow / 4;
 inline constexpr uint32_t kReceivesPerConnection = 31;
-static_assert(kReceivesPerConnection >= kRecordWindow + kRecordWindow / kRecordsPerCredit + 4 + 1,
+static_assert(kReceivesPerConnection >= kRecordWindow + kRecordWindow / kRecordsPerCredit + 4 + 3,
               "a window draws credits by its count, and one for each quarter of the ring; one more "
-              "opens the connection");
+              "opens the connection, and two close it");
 
 // Bytes of this rank's block that must reach an offset in the peer's.
 struct Write {
@@ -51,8 +52,6 @@ class RingPair {
     return absl::OkStatus();
   }
 
-  size_t max_record() const { return writer_.shape().max_payload(); }
-
   std::byte* Reserve(size_t bytes) {
     // Polled records take no receives, so only the ring limits them.
     if (!polled())
@@ -74,8 +73,8 @@ class RingPair {
   }
 
   // Takes out the records that have no credit, oldest first. Nothing can be published afterwards.
-  std::vector<std::string> Uncredited() {
-    std::vector<std::string> records;
+  std::list<std::string> Uncredited() {
+    std::list<std::string> records;
     const ring::Shape shape = writer_.shape();
     std::exchange(writer_, {}).Replay([&](const ring::Extent& extent) {
       const std::byte* record = image(shape) + extent.offset;

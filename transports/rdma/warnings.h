@@ -1,5 +1,4 @@
-// What the RDMA transports say about a connection that a job can do without, or is still waiting
-// for.
+// What the RDMA transports say about a connection that a job is still waiting for.
 #pragma once
 
 #include "absl/strings/str_cat.h"
@@ -8,12 +7,6 @@
 #include "transports/transport.h"
 
 namespace ingot::rdma {
-
-inline void WarnOfLostRail(const TransportHost& host, int peer, const absl::Status& cause) {
-  host.warn(std::string(cause.message()),
-            absl::StrCat(host.name_of(host.job.rank), " does without a rail to ",
-                         host.name_of(peer), ": ", cause.message()));
-}
 
 // Silence may be the fabric's fault, or the peer may be computing; nothing here can tell.
 inline void WarnIfSilent(const TransportHost& host, int peer, const std::string& rail,

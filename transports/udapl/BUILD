@@ -15,6 +15,7 @@ library(
         "adapter.cc",
         "connect.cc",
         "connection.cc",
+        "failover.cc",
         "probe.cc",
         "udapl.cc",
     ] + if_solaris(

@@ -65,9 +65,8 @@ absl::Status Adapter::Open(std::string known_as, bool thread_safe, int job_size)
     opened = dat_ia_query(handle.get(), &errors, DAT_IA_FIELD_ALL, &attributes, 0, nullptr);
   if (opened != DAT_SUCCESS) return Check(opened, "cannot open an adapter");
   address.ip = AddressOf(attributes);
-  address.reads =
-      std::min({DAT_COUNT{rdma::kReadsPerConnection}, attributes.max_rdma_read_per_ep_in,
-                attributes.max_rdma_read_per_ep_out});
+  address.reads = std::min({DAT_COUNT{kReadsPerConnection}, attributes.max_rdma_read_per_ep_in,
+                            attributes.max_rdma_read_per_ep_out});
   most_events = attributes.max_evd_qlen;
   if (address.reads == 0) return absl::UnavailableError("the adapter has no RDMA reads");
 
@@ -95,9 +94,8 @@ absl::Status Adapter::Open(std::string known_as, bool thread_safe, int job_size)
 absl::StatusOr<MemoryRegion> Adapter::Register(std::byte* data, size_t bytes, Use use) const {
   // On iWARP the data of a read arrives as a remote write.
   const auto rights = static_cast<DAT_MEM_PRIV_FLAGS>(
-      DAT_MEM_PRIV_LOCAL_READ_FLAG |
-      (use == Use::kSource ? DAT_MEM_PRIV_REMOTE_READ_FLAG
-                           : DAT_MEM_PRIV_LOCAL_WRITE_FLAG | DAT_MEM_PRIV_REMOTE_WRITE_FLAG));
+      DAT_MEM_PRIV_LOCAL_READ_FLAG | (use == Use::kTarget ? 0 : DAT_MEM_PRIV_REMOTE_READ_FLAG) |
+      (use == Use::kSource ? 0 : DAT_MEM_PRIV_LOCAL_WRITE_FLAG | DAT_MEM_PRIV_REMOTE_WRITE_FLAG));
   MemoryRegion region;
   DAT_VLEN length = 0;
   DAT_VADDR start = 0;

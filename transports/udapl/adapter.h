@@ -16,8 +16,9 @@
 namespace ingot::udapl {
 
 inline constexpr uint32_t kRequestsPerConnection = 64;
+inline constexpr uint32_t kReadsPerConnection = 4;
 // Besides a record's two requests, a sender leaves room for a credit's two and for the reads.
-inline constexpr uint32_t kRoomForRecord = 4 + rdma::kReadsPerConnection;
+inline constexpr uint32_t kRoomForRecord = 4 + kReadsPerConnection;
 static_assert(kRequestsPerConnection >= kRoomForRecord);
 
 // Every DAT handle is a pointer to void.

@@ -7,8 +7,6 @@
 namespace ingot::udapl {
 namespace {
 
-constexpr uint32_t kRingBytes = 32 << 10;
-static_assert(kRingBytes <= rdma::kLargestChunk, "an endpoint writes no more at once");
 constexpr std::chrono::milliseconds kRedialAfter(100);
 
 rdma::Closeness Compare(const AdapterAddress& a, const AdapterAddress& b) {
@@ -36,13 +34,13 @@ UdaplLink& UdaplTransport::LinkTo(int peer) {
   link.peer = peer;
   if (absl::Status status = is_new ? BuildLink(link) : absl::OkStatus(); !status.ok()) {
     link.connections.clear();
+    link.main = nullptr;
     host_->broken.push_back({peer, std::move(status)});
   }
   return link;
 }
 
 absl::Status UdaplTransport::BuildLink(UdaplLink& link) {
-  if (absl::Status status = link.rings.Allocate(kRingBytes, false); !status.ok()) return status;
   const auto ours = TakeAll<AdapterAddress>(Address());
   const auto theirs = TakeAll<AdapterAddress>(host_->address_of(link.peer, kName));
   const bool lower = host_->job.rank < link.peer;
@@ -56,8 +54,15 @@ absl::Status UdaplTransport::BuildLink(UdaplLink& link) {
   }
   if (link.connections.empty())
     return absl::NotFoundError("no adapter here is on a network of its node");
-  auto region = link.connections.front().adapter->Register(
-      link.rings.memory.data(), link.rings.memory.size(), Adapter::Use::kRing);
+  link.main = &link.connections.front();
+  return MakeRings(link);
+}
+
+absl::Status UdaplTransport::MakeRings(UdaplLink& link) {
+  link.region = {};
+  if (absl::Status status = link.rings.Allocate(kRingBytes, false); !status.ok()) return status;
+  auto region = link.main->adapter->Register(link.rings.memory.data(), link.rings.memory.size(),
+                                             Adapter::Use::kRing);
   if (!region.ok()) return region.status();
   link.region = *std::move(region);
   return absl::OkStatus();
@@ -65,7 +70,7 @@ absl::Status UdaplTransport::BuildLink(UdaplLink& link) {
 
 Link* UdaplTransport::Connect(int peer) {
   UdaplLink& link = LinkTo(peer);
-  if (!link.connections.empty()) Want(link.connections.front());
+  if (link.main != nullptr) Want(*link.main);
   return &link;
 }
 
@@ -74,7 +79,6 @@ void UdaplTransport::Want(Connection& connection) {
   if (connection.started != Clock::time_point()) return;
   connection.started = Clock::now();
   connecting_.push_back(&connection);
-  Dial(connection);
 }
 
 absl::Status UdaplTransport::Prepare(Connection& connection, Handle& endpoint) {
@@ -88,17 +92,15 @@ absl::Status UdaplTransport::Prepare(Connection& connection, Handle& endpoint) {
   if (!made.ok()) return made.status();
   endpoint = *std::move(made);
   connection_of_endpoint_[endpoint.get()] = &connection;
-  absl::Status status;
-  for (uint32_t i = 0; i < rdma::kReceivesPerConnection; ++i)
-    status.Update(connection.PostReceive(endpoint.get()));
-  return status;
+  return absl::OkStatus();
 }
 
 // OFED's provider follows each completion to its endpoint, so one whose receives may yet be
 // flushed is only set aside. Its adapter frees it.
-void UdaplTransport::Discard(Handle& endpoint) {
+void UdaplTransport::Discard(Connection& connection, Handle& endpoint) {
   if (!endpoint) return;
   connection_of_endpoint_.erase(endpoint.get());
+  if (&endpoint == &connection.attempt) return failed_attempts_.push_back(std::move(endpoint));
   discarded_.push_back(endpoint.release());
 }
 
@@ -112,8 +114,12 @@ UdaplTransport::~UdaplTransport() {
 
 Invitation UdaplTransport::Invite(const Connection& connection) const {
   const UdaplLink& link = *connection.link;
-  return {host_->job.HelloTo(link.peer), link.region.remote_key,
-          reinterpret_cast<uintptr_t>(link.rings.memory.data()), connection.index};
+  return {.hello = host_->job.HelloTo(link.peer),
+          .key = link.region.remote_key,
+          .address = reinterpret_cast<uintptr_t>(link.rings.memory.data()),
+          .resume_at = link.resume_at,
+          .generation = link.generation,
+          .connection = connection.index};
 }
 
 // The connection that private data is for. Null unless it is from this job, and came by that
@@ -123,12 +129,18 @@ Connection* UdaplTransport::Heed(const void* data, DAT_COUNT bytes, const Adapte
   const auto invitation = Load<Invitation>(data);
   if (!host_->job.Accepts(invitation.hello)) return nullptr;
   UdaplLink& link = LinkTo(invitation.hello.from);
-  if (invitation.connection >= link.connections.size() ||
+  if (link.gone || invitation.connection >= link.connections.size() ||
       link.connections[invitation.connection].adapter != &adapter)
     return nullptr;
+  if (link.IsBehind(invitation.generation)) Relink(link, invitation.generation);
+  Connection* connection = &link.connections[invitation.connection];
+  if (connection != link.main) return connection;
+  if (invitation.generation != link.generation) return nullptr;
+  // A call that its caller gave up may come after records have.
+  if (!connection->heard) link.arriving = invitation.resume_at;
   link.remote_address = invitation.address;
   link.remote_key = invitation.key;
-  return &link.connections[invitation.connection];
+  return connection;
 }
 
 void UdaplTransport::Dial(Connection& connection) {
@@ -154,7 +166,8 @@ void UdaplTransport::Answer(DAT_CR_HANDLE request, const Adapter& adapter) {
                                : nullptr;
   if (connection == nullptr || connection->endpoint || connection->abandoned ||
       (connection->attempt && host_->job.rank < connection->link->peer) ||
-      !Survives(*connection, Prepare(*connection, connection->endpoint))) {
+      !Survives(*connection, Prepare(*connection, connection->endpoint)) ||
+      !Survives(*connection, connection->PostReceives(rdma::kReceivesPerConnection))) {
     Reject(request);
     return;
   }
@@ -162,7 +175,7 @@ void UdaplTransport::Answer(DAT_CR_HANDLE request, const Adapter& adapter) {
   // It fails if the caller has given up waiting, and it will then call again.
   if (dat_cr_accept(request, connection->endpoint.get(), sizeof invitation, &invitation) !=
       DAT_SUCCESS)
-    Discard(connection->endpoint);
+    Discard(*connection, connection->endpoint);
 }
 
 void UdaplTransport::Follow(const DAT_EVENT& event) {
@@ -179,7 +192,7 @@ void UdaplTransport::Follow(const DAT_EVENT& event) {
     }
     // A rejection settles a tie, and a request times out if the peer is computing: neither is
     // final.
-    Discard(dialled ? connection.attempt : connection.endpoint);
+    Discard(connection, dialled ? connection.attempt : connection.endpoint);
     connection.next_try = Clock::now() + kRedialAfter;
     return;
   }
@@ -189,35 +202,44 @@ void UdaplTransport::Follow(const DAT_EVENT& event) {
                                                        connection.remote.ip.ToString()));
       return;
     }
-    Discard(
-        connection.endpoint);  // If there is one, it answered a call that its caller had given up.
+    // If there is one, it answered a call that its caller had given up.
+    Discard(connection, connection.endpoint);
     connection.endpoint = std::move(connection.attempt);
     connection.heard = true;
   }
   connection.established = true;
-  if (dialled) Survives(connection, connection.PostSend(rdma::News::kCredit));
+  connection.answered = Clock::now();
+  // The other end sends nothing before this, so only now are receives needed.
+  if (dialled && Survives(connection, connection.PostReceives(rdma::kReceivesPerConnection)))
+    Survives(connection, connection.PostSend(rdma::News::kCredit));
   Resume(*connection.link);
 }
 
 bool UdaplTransport::Progress() {
   bool happened = false;
+  // Their last events are taken before a new endpoint can have the same handle.
+  failed_attempts_.clear();
+  DAT_EVENT event;
   for (const Adapter& adapter : adapters_) {
-    DAT_EVENT event;
     for (; dat_evd_dequeue(adapter.connections.get(), &event) == DAT_SUCCESS; happened = true)
       Follow(event);
+  }
+  for (const Adapter& adapter : adapters_) {
     for (; dat_evd_dequeue(adapter.requests.get(), &event) == DAT_SUCCESS; happened = true)
       Answer(event.event_data.cr_arrival_event_data.cr_handle, adapter);
   }
+  CheckLiveness();
+  happened |= Recover();
   std::erase_if(connecting_, [](const Connection* connection) {
     return connection->established || connection->abandoned;
   });
   for (Connection* connection : connecting_) {
     Dial(*connection);
-    if (connection->index == 0)
+    if (connection == connection->link->main)
       rdma::WarnIfSilent(*host_, connection->link->peer, connection->adapter->name,
                          connection->started, connection->warned);
   }
-  return happened;
+  return happened || !with_news_.empty();
 }
 
 }  // namespace ingot::udapl

@@ -2,7 +2,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "platform/memory.h"
-#include "transports/rdma/warnings.h"
 
 namespace ingot::udapl {
 
@@ -13,19 +12,19 @@ Component UdaplTransport::Open(TransportHost& host) {
   return Probe(host.job, &adapters_);
 }
 
-std::byte* UdaplTransport::Reserve(Link* link, size_t bytes) {
-  UdaplLink& own = Own(link);
-  const bool can_post = !own.connections.empty() && own.connections.front().ready() &&
-                        own.connections.front().room() >= kRoomForRecord;
-  return can_post ? own.rings.Reserve(bytes) : nullptr;
+std::byte* UdaplTransport::RoomFor(UdaplLink& link, size_t bytes) {
+  const bool can_post =
+      link.main != nullptr && link.main->ready() && link.main->room() >= kRoomForRecord;
+  return can_post ? link.rings.Reserve(bytes) : nullptr;
 }
 
 void UdaplTransport::Publish(Link* link, size_t bytes) {
-  Connection& connection = Own(link).connections.front();
+  Connection& connection = *Own(link).main;
+  ++Own(link).sent;
   Survives(connection, connection.PostWrite(Own(link).rings.Publish(bytes)));
 }
 
-bool UdaplTransport::PollAdapters(absl::FunctionRef<void(Link*, Bytes)> deliver) {
+bool UdaplTransport::TakeCompletions() {
   bool any = false;
   for (const Adapter& adapter : adapters_) {
     for (const Adapter::Dispatcher& dispatcher : adapter.dispatchers) {
@@ -34,11 +33,20 @@ bool UdaplTransport::PollAdapters(absl::FunctionRef<void(Link*, Bytes)> deliver)
         Complete(event.event_data.dto_completion_event_data);
     }
   }
+  return any;
+}
+
+bool UdaplTransport::PollAdapters(absl::FunctionRef<void(Link*, Bytes)> deliver) {
+  const bool any = TakeCompletions() || !with_news_.empty();
   // Delivering never adds to this list: only Complete does.
   for (UdaplLink* link : with_news_) {
     link->has_news = false;
-    if (link->rings.Drain([&](Bytes record) { deliver(link, record); }) < 0)
-      Survives(link->connections.front(), absl::DataLossError("it sent a malformed record"));
+    if (link->gone) continue;
+    const int count = link->rings.Drain([&](Bytes record) {
+      if (link->TakeArrival()) deliver(link, record);
+    });
+    if (count < 0)
+      host_->broken.push_back({link->peer, absl::DataLossError("it sent a malformed record")});
     Resume(*link);
   }
   with_news_.clear();
@@ -62,20 +70,29 @@ void UdaplTransport::Complete(const DAT_DTO_COMPLETION_EVENT_DATA& completion) {
     connection.heard = true;
     link.rings.Hear(static_cast<rdma::News>(completion.transfered_length));
     // Before the record is read and credited, so that the peer never finds too few.
-    Survives(connection, connection.PostReceive(completion.ep_handle));
+    Survives(connection, connection.PostReceives(1));
   } else if (const Connection::Posted done = connection.Complete(completion.user_cookie.as_64);
-             done.read != nullptr) {
-    connection.adapter->reads.transfers += 1;
-    connection.adapter->reads.bytes += done.bytes;
-    done.read->arrived += done.bytes;
-    if (done.read->arrived == done.read->transfer.bytes) {
-      host_->finished.push_back({done.read->transfer.cookie, true});
-      may_pin_ += done.read->registration.pinned;
-      link.reads.erase(std::ranges::find_if(
-          link.reads, [&](const PendingRead& each) { return &each == done.read; }));
-    }
+             done.bytes != 0) {
+    CompleteRead(connection, done);
   }
   if (!std::exchange(link.has_news, true)) with_news_.push_back(&link);
+}
+
+void UdaplTransport::CompleteRead(Connection& connection, const Connection::Posted& done) {
+  UdaplLink& link = *connection.link;
+  if (done.read == nullptr) {
+    if (link.wants_proof) return;
+    for (Connection& each : link.connections)
+      each.WarnOfFaults(*host_, link.peer, each.adapter->name);
+    return;
+  }
+  connection.adapter->reads.transfers += 1;
+  connection.adapter->reads.bytes += done.bytes;
+  if (--done.read->in_flight != 0 || done.read->issued < done.read->transfer.bytes) return;
+  host_->finished.push_back({done.read->transfer.cookie, true});
+  may_pin_ += done.read->registration.pinned;
+  link.reads.erase(std::ranges::find_if(
+      link.reads, [&](const PendingRead& each) { return &each == done.read; }));
 }
 
 // Posts what was waiting for room or for a connection.
@@ -83,13 +100,18 @@ void UdaplTransport::Resume(UdaplLink& link) {
   const auto can_post = [](const Connection& connection, uint32_t requests) {
     return connection.ready() && connection.room() >= requests;
   };
-  Connection& first = link.connections.front();
-  if (link.rings.OwesCredit() && can_post(first, 2))
-    Survives(first, first.PostWrite(link.rings.Credit()));
+  Connection& main = *link.main;
+  if (main.ready()) link.attempts = 0;
+  if (link.rings.OwesCredit() && can_post(main, 2))
+    Survives(main, main.PostWrite(link.rings.Credit()));
+  link.Replay([&](size_t bytes) { return RoomFor(link, bytes); },
+              [&](size_t bytes) { Publish(&link, bytes); });
+  if (link.wants_proof && main.ready()) Ping(main);
   rdma::Stripe(
       link.reads, link.connections,
-      [&](const Connection& connection) {
-        return can_post(connection, 3) ? connection.reads : rdma::kReadsPerConnection;
+      [&](const Connection& connection, const PendingRead&) {
+        return can_post(connection, 3) && connection.reads < kReadsPerConnection ? connection.reads
+                                                                                 : rdma::kFull;
       },
       [&](Connection& connection, PendingRead& read, uint64_t bytes) {
         return Survives(connection, connection.PostRead(read, bytes));
@@ -126,23 +148,15 @@ void UdaplTransport::DeregisterMemory(const MemoryHandle& memory) {
 
 void UdaplTransport::Read(Link* link, const Transfer& transfer) {
   UdaplLink& own = Own(link);
-  auto registration = Register(own, transfer.local, transfer.bytes, Adapter::Use::kTarget);
+  std::optional<Registration> registration;
+  if (!own.gone)
+    registration = Register(own, transfer.local, transfer.bytes, Adapter::Use::kTarget);
   if (!registration) return host_->finished.push_back({transfer.cookie, false});
   own.reads.push_back({transfer, *std::move(registration)});
   for (Connection& connection : own.connections) {
     if (transfer.bytes > rdma::kSmallestChunk) Want(connection);
   }
   Resume(own);
-}
-
-bool UdaplTransport::Survives(Connection& connection, const absl::Status& status) {
-  if (status.ok() || std::exchange(connection.abandoned, true)) return status.ok();
-  if (connection.index == 0 || connection.established) {
-    host_->broken.push_back({connection.link->peer, status});
-  } else {
-    rdma::WarnOfLostRail(*host_, connection.link->peer, status);
-  }
-  return false;
 }
 
 // DAT 1.2 has no descriptor to wait on, so a sleeper looks again soon.

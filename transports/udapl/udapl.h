@@ -27,8 +27,10 @@ class UdaplTransport {
   static bool Joins(const std::string& a, const std::string& b);
   Link* Connect(int peer);
 
-  static size_t MaxRecord(Link* link) { return Own(link).rings.max_record(); }
-  static std::byte* Reserve(Link* link, size_t bytes);
+  static size_t MaxRecord(Link*) { return ring::Shape(kRingBytes, false).max_payload(); }
+  static std::byte* Reserve(Link* link, size_t bytes) {
+    return Own(link).replay.empty() ? RoomFor(Own(link), bytes) : nullptr;
+  }
   void Publish(Link* link, size_t bytes);
   static void Push(Link*) {}
 
@@ -48,32 +50,50 @@ class UdaplTransport {
     host_->finished.push_back({transfer.cookie, false});
   }
 
+  Unacknowledged Detach(int peer);
+
   static constexpr bool kHasRails = true;
-  std::string DeviceOf(int peer) const { return links_.at(peer).connections.front().adapter->name; }
+  std::string DeviceOf(int peer) const { return links_.at(peer).main->adapter->name; }
   std::vector<RailTraffic> ReadsByRail() const;
 
  private:
+  static constexpr uint32_t kRingBytes = 32 << 10;
+  static_assert(kRingBytes <= rdma::kLargestChunk, "an endpoint writes no more at once");
+
   static UdaplLink& Own(Link* link) { return *static_cast<UdaplLink*>(link); }
 
+  static std::byte* RoomFor(UdaplLink& link, size_t bytes);
   bool PollAdapters(absl::FunctionRef<void(Link*, Bytes)> deliver);
+  bool TakeCompletions();
   void Complete(const DAT_DTO_COMPLETION_EVENT_DATA& completion);
+  void CompleteRead(Connection& connection, const Connection::Posted& done);
   void Resume(UdaplLink& link);
   std::optional<Registration> Register(UdaplLink& link, std::byte* data, size_t bytes,
                                        Adapter::Use use);
-  // Gives the connection up, unless the status is good. Returns whether it was.
-  bool Survives(Connection& connection, const absl::Status& status);
 
   // In connect.cc.
   UdaplLink& LinkTo(int peer);
   absl::Status BuildLink(UdaplLink& link);
+  static absl::Status MakeRings(UdaplLink& link);
   void Want(Connection& connection);
   absl::Status Prepare(Connection& connection, Handle& endpoint);
-  void Discard(Handle& endpoint);
+  void Discard(Connection& connection, Handle& endpoint);
   Invitation Invite(const Connection& connection) const;
   Connection* Heed(const void* data, DAT_COUNT bytes, const Adapter& adapter);
   void Dial(Connection& connection);
   void Answer(DAT_CR_HANDLE request, const Adapter& adapter);
   void Follow(const DAT_EVENT& event);
+
+  // In failover.cc.
+  // Gives the connection up, unless the status is good. Returns whether it was.
+  bool Survives(Connection& connection, const absl::Status& status);
+  void Retract(Connection& connection);
+  bool Recover();
+  void Relink(UdaplLink& link, uint16_t generation);
+  void GiveUp(UdaplLink& link);
+  void CheckLiveness();
+  bool IsSilent(Connection& connection, Clock::duration gap);
+  void Ping(Connection& connection);
 
   // In the order in which they must outlive each other.
   TransportHost* host_ = nullptr;
@@ -82,7 +102,10 @@ class UdaplTransport {
   std::map<int, UdaplLink> links_;
   absl::flat_hash_map<DAT_EP_HANDLE, Connection*> connection_of_endpoint_;
   std::vector<DAT_EP_HANDLE> discarded_;
+  std::vector<Handle> failed_attempts_;
   std::vector<Connection*> connecting_;
+  std::vector<Connection*> failed_;
+  rdma::CheckTimer checks_;
   std::vector<UdaplLink*> with_news_;
   uint64_t may_pin_ = 0;
 };

@@ -11,7 +11,10 @@ library(
 library(
     name = "verbs",
     srcs = [
+        "budget.cc",
+        "buffer_pool.cc",
         "bulk.cc",
+        "closing.cc",
         "cm_connector.cc",
         "connection.cc",
         "device_registrations.cc",
@@ -21,6 +24,7 @@ library(
         "probe.cc",
         "rail.cc",
         "registration_cache.cc",
+        "ringless.cc",
         "verbs.cc",
     ],
     hdrs = glob(
@@ -28,7 +32,10 @@ library(
         exclude = ["address.h"],
     ),
     tags = ["manual"],  # Built only through //transports, if it is selected.
-    visibility = ["//transports:__pkg__"],
+    visibility = [
+        "//tests/verbs/simulation:__pkg__",
+        "//transports:__pkg__",
+    ],
     deps = [
         ":address",
         "//core/base:build_info",

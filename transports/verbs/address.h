@@ -29,7 +29,8 @@ struct RailAddress {
   uint8_t reads = 0;     // How many RDMA reads it can have in flight, either way.
   uint8_t distance = 0;  // From the rank's memory.
   uint8_t roce_version = 0;
-  uint32_t gbits = 0;
+  uint16_t gbits = 0;
+  uint16_t has_pool = 0;  // Whether it takes records from peers that have no ring.
 };
 
 struct VerbsAddress {

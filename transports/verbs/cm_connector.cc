@@ -87,7 +87,7 @@ void CmConnector::Accept(const Event& event) {
       event.invitation ? owner_.ConnectionFor(*event.invitation, rail) : nullptr;
   if (connection == nullptr || connection->state == Connection::State::kReady ||
       connection->state == Connection::State::kAbandoned ||
-      (connection->state == Connection::State::kDialling &&
+      (connection->state == Connection::State::kDialling && connection->id &&
        owner_.job().rank < connection->link->peer)) {
     rdma_reject(id.get(), nullptr, 0);
     return;

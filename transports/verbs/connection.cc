@@ -8,12 +8,14 @@ namespace ingot::verbs {
 
 Invitation Connection::Invite(const Job& job) const {
   return {.hello = job.HelloTo(link->peer),
-          .key = link->region->rkey,
+          .key = link->region ? link->region->rkey : 0,
           .address = reinterpret_cast<uintptr_t>(link->rings.memory.data()),
           .queue_pair = queue_pair->qp_num,
           .resume_at = link->resume_at,
           .generation = link->generation,
+          .epoch = link->epoch,
           .connection = index,
+          .has_ring = link->region != nullptr,
           .listening = listening,
           .satisfied = state == State::kReady};
 }
@@ -23,11 +25,21 @@ void Connection::Heed(const Invitation& invitation) const {
   link->arriving = invitation.resume_at;
   link->remote_address = invitation.address;
   link->remote_key = invitation.key;
+  link->peer_offers_ring = invitation.has_ring != 0;
+}
+
+uint64_t Connection::ReadLoad() const {
+  // A credit must always find room for its two requests, besides a write's two.
+  if (state != State::kReady || room() < 4 || chunks.size() >= kReadsPerConnection)
+    return rdma::kFull;
+  uint64_t bytes = 0;
+  for (const Chunk& each : chunks) bytes += each.bytes;
+  return bytes < kReadBytesPerConnection ? bytes : rdma::kFull;
 }
 
 absl::Status Connection::CreateQueuePair() {
   if (queues == nullptr) {
-    const auto joined = rail->JoinQueues();
+    const auto joined = rail->JoinQueues(pooled);
     if (!joined.ok()) return joined.status();
     queues = *joined;
   }
@@ -44,7 +56,7 @@ absl::Status Connection::CreateQueuePair() {
 }
 
 absl::Status Connection::PostOwnReceives() {
-  if (queues->receives || rail->PostReceives(*queues, kReceivesPerConnection, queue_pair))
+  if (pooled || queues->receives || rail->PostReceives(*queues, kReceivesPerConnection, queue_pair))
     return absl::OkStatus();
   return DeviceError("cannot post receives", rail->name);
 }
@@ -57,6 +69,7 @@ void Connection::DestroyQueuePair() {
   queue_pair = nullptr;
   id.reset();
   own_queue_pair.reset();
+  for (const uint16_t buffer : std::exchange(borrowed, {})) rail->pool->idle.push_back(buffer);
 }
 
 void Connection::Renew() {
@@ -66,17 +79,17 @@ void Connection::Renew() {
   fresh.index = index;
   fresh.use_cm = use_cm;
   fresh.remote = remote;
-  fresh.queues = queues;
+  fresh.pooled = pooled;
+  if (queues != nullptr) ++queues->vacated_places;
   *this = std::move(fresh);
 }
 
-bool Connection::Post(ibv_send_wr* first, ibv_send_wr* last, uint32_t count) {
+bool Connection::Post(ibv_send_wr* first, ibv_send_wr* last, uint32_t count, uint64_t tag) {
   posted += count;
   unsignalled += count;
-  const bool is_read = last->opcode == IBV_WR_RDMA_READ;
   first->wr_id = kSendTag | posted;
-  last->wr_id = (is_read ? kReadTag : kSendTag) | posted;
-  if (is_read || unsignalled >= kSignalEvery) {
+  last->wr_id = tag | posted;
+  if (tag != kSendTag || unsignalled >= kSignalEvery) {
     last->send_flags |= IBV_SEND_SIGNALED;
     unsignalled = 0;
   }
@@ -127,12 +140,30 @@ bool Connection::PostSend(News news) {
   return Post(&announcement.request, &announcement.request, 1);
 }
 
+bool Connection::PostFromPool(uint32_t bytes, uint32_t immediate) {
+  BufferPool& pool = *rail->pool;
+  ibv_sge source = pool.Span(pool.idle.back(), bytes);
+  ibv_send_wr request{.sg_list = &source,
+                      .num_sge = bytes != 0 ? 1 : 0,
+                      .opcode = IBV_WR_SEND_WITH_IMM,
+                      .imm_data = htobe32(immediate)};
+  if (bytes <= rail->inline_bytes) {
+    if (bytes != 0) request.send_flags = IBV_SEND_INLINE;
+    return Post(&request, &request, 1);
+  }
+  borrowed.push_back(pool.idle.back());
+  pool.idle.pop_back();
+  return Post(&request, &request, 1, kBufferTag);
+}
+
 bool Connection::PostPing() {
   ibv_sge discard{reinterpret_cast<uintptr_t>(rail->scratch.data()), 1, rail->scratch_region->lkey};
   ibv_send_wr request{.sg_list = &discard, .num_sge = 1, .opcode = IBV_WR_RDMA_READ};
   request.wr.rdma = {link->remote_address, link->remote_key};
+  // With no ring there is nothing to read, and a write of no bytes needs no key.
+  if (!link->region) request = {.opcode = IBV_WR_RDMA_WRITE};
   chunks.push_back({});
-  return Post(&request, &request, 1);
+  return Post(&request, &request, 1, kReadTag);
 }
 
 bool Connection::PostRead(PendingRead& read, uint64_t bytes) {
@@ -146,7 +177,7 @@ bool Connection::PostRead(PendingRead& read, uint64_t bytes) {
   chunks.push_back({&read, read.issued, bytes});
   read.issued += bytes;
   ++read.in_flight;
-  if (!read.writes) return Post(&request, &request, 1);
+  if (!read.writes) return Post(&request, &request, 1, kReadTag);
   // A write's completion does not say that it has landed; that of a read behind it does.
   ibv_sge discard{reinterpret_cast<uintptr_t>(rail->scratch.data()), 1, rail->scratch_region->lkey};
   ibv_send_wr proof = request;
@@ -154,7 +185,7 @@ bool Connection::PostRead(PendingRead& read, uint64_t bytes) {
   proof.wr.rdma.remote_addr += bytes - 1;
   request.opcode = IBV_WR_RDMA_WRITE;
   request.next = &proof;
-  return Post(&request, &proof, 2);
+  return Post(&request, &proof, 2, kReadTag);
 }
 
 }  // namespace ingot::verbs

@@ -2,6 +2,7 @@
 // never block.
 #pragma once
 
+#include <array>
 #include <list>
 #include <vector>
 
@@ -76,6 +77,7 @@ class DirectConnector {
   platform::Mapping memory_;
   Owned<ibv_mr> region_;
   Owned<ibv_cq> completions_;
+  std::array<std::shared_ptr<ibv_ah>, kSlots> paths_;  // Of the latest send from each slot.
   Owned<ibv_qp> queue_pair_;
   uint32_t sent_ = 0;
   uint32_t sending_ = 0;

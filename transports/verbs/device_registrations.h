@@ -18,6 +18,7 @@ class DeviceRegistrations {
  private:
   struct Entry {
     uint64_t id;
+    platform::AddressRange allocation;
     Registration registration;
     bool refused = false;
   };

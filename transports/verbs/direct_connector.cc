@@ -10,6 +10,16 @@ namespace {
 constexpr uint32_t kQueueKey = 0x1a607;
 constexpr size_t kRoutingHeader = 40;  // Precedes every datagram in its receive buffer.
 
+// Numbers of queue pairs come back, and a stray packet of an earlier connection must not fit a new
+// one. Both ends get the same answer.
+uint32_t FirstPacket(const Invitation& invitation, uint32_t own_queue_pair) {
+  const std::array<uint32_t, 4> unique = {
+      own_queue_pair + invitation.queue_pair, invitation.epoch,
+      static_cast<uint32_t>(std::min(invitation.hello.from, invitation.hello.to)),
+      static_cast<uint32_t>(std::max(invitation.hello.from, invitation.hello.to))};
+  return Fingerprint(AsBytes(unique)) & 0xffffff;
+}
+
 }  // namespace
 
 absl::Status DirectConnector::Open() {
@@ -56,7 +66,7 @@ absl::Status DirectConnector::Prepare(Connection& connection) {
   owner_.Watch(connection);
   connection.state = Connection::State::kDialling;
   ibv_ah_attr path = rail_.PathTo(connection.remote);
-  connection.path.reset(ibv_create_ah(rail_.domain.get(), &path));
+  connection.path = Owned<ibv_ah>(ibv_create_ah(rail_.domain.get(), &path));
   if (!connection.path) return DeviceError("cannot find a path to it", rail_.name);
   if (absl::Status status = connection.CreateQueuePair(); !status.ok()) return status;
   if (rail_.Initialise(connection.queue_pair)) return connection.PostOwnReceives();
@@ -85,7 +95,7 @@ void DirectConnector::Send(Connection& connection) {
   request.wr.ud = {connection.path.get(), connection.remote.datagram_qp, kQueueKey};
   ibv_send_wr* refused = nullptr;
   if (ibv_post_send(queue_pair_.get(), &request, &refused) != 0) return;
-  ++sent_;
+  paths_[sent_++ % kSlots] = connection.path;
   ++sending_;
 }
 
@@ -112,7 +122,8 @@ void DirectConnector::Handle(const Invitation& invitation) {
   if (status.ok() && !connection->listening) {
     connection->Heed(invitation);
     connection->listening =
-        rail_.Connect(connection->queue_pair, connection->remote, invitation.queue_pair);
+        rail_.Connect(connection->queue_pair, connection->remote, invitation.queue_pair,
+                      FirstPacket(invitation, connection->queue_pair->qp_num));
     if (!connection->listening) status = DeviceError("cannot connect a queue pair", rail_.name);
   }
   if (!status.ok()) return owner_.Fail(*connection, std::move(status));

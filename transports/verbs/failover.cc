@@ -1,38 +1,9 @@
-// Notices dead connections, and carries on without them.
-//
-// A connection that only read gives its chunks back. When the connection with the ring fails, the
-// link starts its next generation, on the next rail: new rings, a new connection, and then every
-// record that had no credit. Records are numbered, so the receiver drops those that it has had.
-// Generations only rise and an invitation names its own, so both ends settle on the same one.
+// Notices dead connections, and carries on without them, as transports/rdma/failover.h describes.
 #include <algorithm>
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "transports/verbs/verbs.h"
 
 namespace ingot::verbs {
-namespace {
-
-constexpr std::chrono::milliseconds kCheckEvery(100);
-// A longer gap between checks is time that this rank spent outside MPI.
-constexpr std::chrono::milliseconds kLongestGap(600);
-
-// How long the only rail gets to answer again, where another transport could take over.
-constexpr std::chrono::seconds kRedialPatience(2);
-
-// Each other rail is tried once. If there is none, the same one is; but not for ever, as a path
-// with too small an MTU connects every time.
-bool HasAttemptLeft(const VerbsLink& link) {
-  if (link.connections.size() == 1) return link.attempts == 0 && link.generation < 4;
-  return link.attempts + 1 < link.connections.size();
-}
-
-bool PortIsUp(const Rail& rail) {
-  ibv_port_attr port{};
-  return ibv_query_port(rail.context, rail.port, &port) == 0 && port.state == IBV_PORT_ACTIVE;
-}
-
-}  // namespace
 
 // The rest waits for Progress, as this may be called in the middle of anything.
 void VerbsTransport::Fail(Connection& connection, absl::Status cause) {
@@ -57,7 +28,9 @@ void VerbsTransport::Retract(Connection& connection) {
 }
 
 bool VerbsTransport::Recover() {
-  const bool any = !failed_.empty();
+  if (failed_.empty()) return false;
+  // A peer that closed the link has said so first.
+  TakeCompletions();
   while (!failed_.empty()) {
     Connection& connection = *failed_.back();
     VerbsLink& link = *connection.link;
@@ -65,44 +38,39 @@ bool VerbsTransport::Recover() {
     link.wants_proof = true;
     if (&connection != link.main) {
       IssueReads(link);
-    } else if (HasAttemptLeft(link)) {
+    } else if (link.heard_done) {
+      CloseAndResume(link);
+    } else if (link.HasAttemptLeft(link.connections.size())) {
+      // The peer may have heard Done, and so have closed.
+      if (link.stage == VerbsLink::Stage::kDone) BeginEpoch(link);
       Relink(link, link.generation + 1);
     } else {
-      std::vector<std::string> faults;
-      for (const Connection& each : link.connections) {
-        if (!each.earlier_fault.empty() && each.earlier_fault != each.fault)
-          faults.push_back(each.earlier_fault);
-        if (!each.fault.empty()) faults.push_back(each.fault);
-      }
       GiveUp(link);
-      host_->broken.push_back(
-          {link.peer, absl::UnavailableError(absl::StrJoin(faults, "; ")), connection.rail->name});
+      host_->broken.push_back({link.peer, rdma::FaultsOf(link.connections), connection.rail->name});
     }
   }
-  return any;
+  return true;
 }
 
 void VerbsTransport::Salvage(VerbsLink& link) {
   Retract(*link.main);
-  std::vector<std::string> kept = link.rings.Uncredited();
-  link.sent -= kept.size();
-  link.replay.insert(link.replay.begin(), kept.begin(), kept.end());
+  link.Unsend(link.region ? link.rings.Uncredited() : std::exchange(link.unacknowledged, {}));
+  FreeRings(link);
+  link.inbox.clear();
+  link.unreported = 0;
 }
 
 void VerbsTransport::Relink(VerbsLink& link, uint16_t generation) {
   Salvage(link);
-  ++link.attempts;
-  link.generation = generation;
-  link.resume_at = link.sent;
-  Connection& connection = *(link.main = &link.connections[generation % link.connections.size()]);
+  CancelClosing(link);
+  link.main = &link.connections[link.BeginGeneration(generation, link.connections.size())];
+  Connection& connection = *link.main;
   Retract(connection);
   std::string fault = link.connections.size() == 1 ? connection.fault : "";
   connection.Renew();
   connection.earlier_fault = std::move(fault);
-  absl::Status status = MakeRings(link);
-  if (!PortIsUp(*connection.rail))
-    status = absl::UnavailableError(connection.rail->name + " is down");
-  status.ok() ? Dial(connection) : Fail(connection, status);
+  PrepareMain(link);
+  Dial(connection);
   IssueReads(link);
 }
 
@@ -110,42 +78,23 @@ void VerbsTransport::GiveUp(VerbsLink& link) {
   if (link.main == nullptr || std::exchange(link.gone, true)) return;
   Salvage(link);
   for (Connection& connection : link.connections) Retract(connection);
-  for (const PendingRead& read : std::exchange(link.reads, {})) {
-    cache_.Release(read.registration);
-    host_->finished.push_back({read.transfer.cookie, false});
-  }
+  Vacate(link);
+  for (const PendingRead& read : std::exchange(link.reads, {})) EndTransfer(read, false);
+  waiting_to_bounce_.remove_if([&](const auto& each) {
+    if (each.first == &link) EndTransfer(each.second, false);
+    return each.first == &link;
+  });
 }
 
 Unacknowledged VerbsTransport::Detach(int peer) {
   VerbsLink& link = LinkTo(peer);
   GiveUp(link);
-  return {link.received, link.sent, std::exchange(link.replay, {})};
+  return link.TakeRemains();
 }
 
 void VerbsTransport::Resend(VerbsLink& link) {
-  for (; !link.replay.empty(); link.replay.pop_front()) {
-    const std::string& record = link.replay.front();
-    std::byte* room = RoomFor(link, record.size());
-    if (room == nullptr) return;
-    record.copy(reinterpret_cast<char*>(room), record.size());
-    Publish(&link, record.size());
-  }
-}
-
-// A peer that has died looks like a failed rail too, so nothing is said until it has answered.
-void VerbsTransport::WarnOfFaults(VerbsLink& link) {
-  for (Connection& connection : link.connections) {
-    if (const std::string earlier = std::exchange(connection.earlier_fault, ""); !earlier.empty()) {
-      host_->warn(connection.rail->name + " again",
-                  absl::StrCat(host_->name_of(job().rank), " has connected again to ",
-                               host_->name_of(link.peer), ": ", earlier));
-    }
-    if (connection.fault.empty() || std::exchange(connection.fault_told, true)) continue;
-    host_->warn(
-        connection.rail->name,
-        absl::StrCat(host_->name_of(job().rank), " carries on without ", connection.rail->name,
-                     " to ", host_->name_of(link.peer), ": ", connection.fault));
-  }
+  link.Replay([&](size_t bytes) { return RoomFor(link, bytes); },
+              [&](size_t bytes) { Publish(&link, bytes); });
 }
 
 // These failures may complete nothing. A port that goes down may be back within the retries.
@@ -166,45 +115,43 @@ void VerbsTransport::TakeDeviceEvents(ibv_context* context) {
   }
 }
 
-// iWARP never reports a dead link, and no fabric does while a rank only receives. So the ring's
-// connection reads a byte now and then, which the peer's adapter answers even if the peer computes.
 void VerbsTransport::CheckLiveness() {
-  const Clock::time_point now = Clock::now();
-  if (now - last_checked_ < kCheckEvery) return;
-  const auto gap = std::min<Clock::duration>(now - std::exchange(last_checked_, now), kLongestGap);
-  const int64_t seconds = job().settings.peer_timeout_s;
-  const Clock::duration timeout = std::chrono::seconds(seconds);
+  const std::optional<Clock::duration> gap = checks_.Due();
+  if (!gap) return;
   TakeCompletions();
   for (const auto& rail : ports_.rails) TakeDeviceEvents(rail->context);
-  for (auto& [peer, link] : links_) {
-    for (Connection& connection : link.connections) {
-      bool silent = false;
-      if (connection.state == Connection::State::kReady) {
-        if (&connection == link.main && connection.chunks.empty() &&
-            now - connection.heard > timeout / 3)
-          Ping(connection);
-        silent =
-            connection.asked != Clock::time_point() && now - connection.asked > timeout * 2 / 3;
-      } else if (&connection == link.main && link.attempts != 0 && !link.gone) {
-        // The peer may only be computing, so the last way to it is not given up for silence, unless
-        // that way has just failed.
-        const bool again = link.connections.size() == 1;
-        const bool fallback = host_->has_fallback(peer);
-        silent =
-            (connection.dialled_for += gap) > (again && fallback ? kRedialPatience : timeout) &&
-            (again || fallback || HasAttemptLeft(link));
-      }
-      if (silent) {
-        Fail(connection, absl::UnavailableError(absl::StrCat(
-                             connection.rail->name, " has had no answer within ", seconds, " s")));
-      }
+  for (VerbsLink* link : open_) {
+    for (Connection& connection : link->connections) {
+      if (IsSilent(connection, *gap))
+        Fail(connection, rdma::Silence(*host_, connection.rail->name));
     }
-    Resend(link);
+    FindRailsForReads(*link);
+    Resend(*link);
+    Acknowledge(*link, true);
   }
+  ReviewRings();
+}
+
+bool VerbsTransport::IsSilent(Connection& connection, Clock::duration gap) {
+  const VerbsLink& link = *connection.link;
+  if (connection.state != Connection::State::kReady) {
+    if (&connection != link.main)
+      return connection.needed && (connection.dialled_for += gap) > rdma::PeerTimeout(*host_);
+    // Where links are rationed, peers answer while they compute.
+    const size_t rails = link.connections.size();
+    const bool suspect = link.attempts != 0 || (rationed_ && job().settings.progress && rails > 1);
+    return suspect && link.HasDialledTooLong(connection.dialled_for += gap, rails, *host_);
+  }
+  if (&connection == link.main && connection.chunks.empty() &&
+      connection.IsQuiet(checks_.now(), *host_))
+    Ping(connection);
+  // A ping may wait behind sends for which a computing peer's pool has no room. The fabrics that
+  // have pools report a dead link themselves.
+  return !connection.pooled && connection.IsOverdue(checks_.now(), *host_);
 }
 
 void VerbsTransport::Ping(Connection& connection) {
-  if (connection.asked == Clock::time_point()) connection.asked = Clock::now();
+  connection.Ask();
   if (connection.state != Connection::State::kReady || connection.room() < 4) return;
   connection.link->wants_proof = false;
   if (!connection.PostPing())

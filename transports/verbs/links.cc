@@ -29,6 +29,8 @@ absl::Status VerbsTransport::BuildLink(VerbsLink& link, const VerbsAddress& thei
     return absl::NotFoundError("no RDMA device here is on a fabric of its node");
   }
   link.ring_bytes = std::min(address_.ring_bytes, theirs.ring_bytes);
+  // What fits however the next rail may announce it.
+  link.max_record = ring::Shape(link.ring_bytes, true).max_payload();
   link.connections.resize(pairs.size());
   for (size_t i = 0; i < pairs.size(); ++i) {
     Connection& connection = link.connections[i];
@@ -37,17 +39,52 @@ absl::Status VerbsTransport::BuildLink(VerbsLink& link, const VerbsAddress& thei
     connection.use_cm = pairs[i].use_cm;
     connection.rail = ports_.rails[lower ? pairs[i].lower : pairs[i].higher].get();
     connection.remote = theirs.rails[lower ? pairs[i].higher : pairs[i].lower];
+    connection.pooled = connection.rail->address.has_pool != 0 && connection.remote.has_pool != 0;
+    if (connection.pooled) link.max_record = std::min(link.max_record, BufferPool::kBufferBytes);
     link.rails.push_back(connection.rail);
   }
   link.main = &link.connections.front();
-  return MakeRings(link);
+  return absl::OkStatus();
+}
+
+void VerbsTransport::OpenLink(VerbsLink& link) {
+  if (link.stage == VerbsLink::Stage::kWaiting) waiting_.erase(link.place);
+  link.stage = VerbsLink::Stage::kOpen;
+  link.place = open_.insert(open_.end(), &link);
+  PrepareMain(link);
+}
+
+void VerbsTransport::Vacate(VerbsLink& link) {
+  CancelClosing(link);
+  FreeRings(link);
+  if (link.stage != VerbsLink::Stage::kClosed)
+    (link.stage == VerbsLink::Stage::kWaiting ? waiting_ : open_).erase(link.place);
+  link.stage = VerbsLink::Stage::kClosed;
+}
+
+void VerbsTransport::PrepareMain(VerbsLink& link) {
+  Connection& main = *link.main;
+  absl::Status status;
+  if (!main.pooled) {
+    status = MakeRings(link);
+  } else if (OffersRing(link) && !MakeRings(link).ok()) {
+    most_rings_ = rings_;
+  }
+  if (!main.rail->IsUp()) status = absl::UnavailableError(main.rail->name + " is down");
+  status.ok() ? Watch(main) : Fail(main, status);
+}
+
+void VerbsTransport::FreeRings(VerbsLink& link) {
+  if (std::exchange(link.polled, false)) polled_.Remove(&link);
+  if (link.region) --rings_;
+  link.region = nullptr;
+  link.rings = {};
 }
 
 absl::Status VerbsTransport::MakeRings(VerbsLink& link) {
   const Connection& first = *link.main;
   // The ways to announce are listed fastest first.
   link.announce = std::max(first.rail->address.announce, first.remote.announce);
-  link.region = nullptr;
   if (absl::Status status = link.rings.Allocate(link.ring_bytes, link.announce == Announce::kPoll);
       !status.ok())
     return status;
@@ -59,17 +96,18 @@ absl::Status VerbsTransport::MakeRings(VerbsLink& link) {
                    IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ));
   } while (!link.region && cache_.Evict());
   if (!link.region) return DeviceError("cannot register a ring", first.rail->name);
+  ++rings_;
   return absl::OkStatus();
 }
 
 Link* VerbsTransport::Connect(int peer) {
   VerbsLink& link = LinkTo(peer);
-  if (link.main != nullptr && link.main->state == Connection::State::kIdle) Dial(*link.main);
+  Want(link);
   return &link;
 }
 
 void VerbsTransport::Dial(Connection& connection) {
-  if (!connection.link->region) return;
+  if (connection.state == Connection::State::kAbandoned) return;
   Watch(connection);
   if (connection.use_cm) return cm_.Dial(connection);
   std::ranges::find_if(direct_, [&](const DirectConnector& each) {
@@ -83,11 +121,13 @@ Connection* VerbsTransport::ConnectionFor(const Invitation& invitation, const Ra
   if (link.gone || invitation.connection >= link.connections.size()) return nullptr;
   Connection* connection = &link.connections[invitation.connection];
   if (connection->rail != &rail) return nullptr;
-  // Generations wrap.
-  if (static_cast<int16_t>(invitation.generation - link.generation) > 0)
-    Relink(link, invitation.generation);
-  // Without its memory the link has nothing to invite the peer to.
-  if (!link.region) return nullptr;
+  // Epochs wrap.
+  const auto epochs_ahead = static_cast<int16_t>(invitation.epoch - link.epoch);
+  if (epochs_ahead < 0) return nullptr;
+  if (epochs_ahead > 0) Close(link);
+  link.epoch = invitation.epoch;
+  if (!Admit(link)) return nullptr;
+  if (link.IsBehind(invitation.generation)) Relink(link, invitation.generation);
   return connection != link.main || invitation.generation == link.generation ? connection : nullptr;
 }
 
@@ -102,21 +142,24 @@ void VerbsTransport::Ready(Connection& connection) {
       connection.state == Connection::State::kAbandoned)
     return;
   VerbsLink& link = *connection.link;
+  if (&connection == link.main && !std::exchange(link.peer_offers_ring, false)) FreeRings(link);
+  const bool polls = &connection == link.main && link.region && link.announce == Announce::kPoll;
   // The promise is a queue pair's, and this one's path is not that of the one that the probe asked.
-  if (&connection == link.main && link.announce == Announce::kPoll &&
-      job().settings.verbs_announce == Announce::kAuto &&
+  if (polls && job().settings.verbs_announce == Announce::kAuto &&
       !WritesLandInOrder(connection.queue_pair)) {
     return Fail(connection, absl::UnavailableError(connection.rail->name +
                                                    " may reorder the bytes of this connection; set "
                                                    "INGOT_VERBS_ANNOUNCE=immediate"));
   }
   connection.state = Connection::State::kReady;
-  connection.heard = Clock::now();
+  connection.answered = Clock::now();
   if (&connection == link.main) {
     link.attempts = 0;
-    if (link.announce == Announce::kPoll && !std::exchange(link.polled, true)) polled_.Add(&link);
+    link.ready_pass = passes_;
   }
+  if (polls && !std::exchange(link.polled, true)) polled_.Add(&link);
   Resend(link);
+  FindRailsForReads(link);
   IssueReads(link);
 }
 

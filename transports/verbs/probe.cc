@@ -292,9 +292,7 @@ class PortOpener {
   ibv_port_attr port_{};
 };
 
-uint8_t Distance(const ibv_device& device) {
-  const auto text = platform::ReadFile(absl::StrCat(device.ibdev_path, "/device/numa_node"));
-  const long node = text.ok() ? std::strtol(text->c_str(), nullptr, 10) : -1;
+uint8_t Distance(int node) {
   return node >= 0 && platform::Topology::Load(true).BoundMemoryNode().value_or(node) != node;
 }
 
@@ -315,7 +313,8 @@ void OpenDevice(const Job& job, ibv_device* device, std::vector<Listener>& liste
     rail->name = limits.phys_port_cnt > 1 ? absl::StrCat(device->name, ":", port) : device->name;
     rail->reads.device = rail->name;
     rail->port = port;
-    rail->address.distance = Distance(*device);
+    rail->place = platform::PciPlace::Of(absl::StrCat(device->ibdev_path, "/device"));
+    rail->address.distance = Distance(rail->place.memory_node);
     Device& described = found.devices.emplace_back(Device{.name = rail->name});
     PortOpener opener(job, device, *rail);
     described.problem =

@@ -30,28 +30,40 @@ bool WritesLandInOrder(ibv_qp* queue_pair) {
   return ibv_query_qp_data_in_order(queue_pair, IBV_WR_RDMA_WRITE, 0) == 1;
 }
 
-absl::StatusOr<SharedQueues*> Rail::JoinQueues() {
-  if (queues.empty() || queues.back().free_places == 0) {
+absl::StatusOr<SharedQueues*> Rail::JoinQueues(bool pooled) {
+  BufferPool* const wanted_pool = pooled ? pool.get() : nullptr;
+  SharedQueues* joined = nullptr;
+  for (SharedQueues& each : queues) {
+    if (each.pool != wanted_pool) continue;
+    if (each.vacated_places != 0) {
+      --each.vacated_places;
+      return &each;
+    }
+    if (each.free_places != 0) joined = &each;
+  }
+  if (joined == nullptr) {
+    const bool brings_receives = shares_receives && !pooled;
     // When a connection fails, every request in its send queue completes, signalled or not.
-    constexpr uint32_t kCompletionsPerConnection = kReceivesPerConnection + kSendQueueDepth;
+    const uint32_t each = kSendQueueDepth + (pooled ? 0 : kReceivesPerConnection);
+    const int common = pooled ? BufferPool::kReceives : 0;
     const uint32_t places = std::min(
-        {8U << std::min<size_t>(queues.size(), 10), limits.max_cqe / kCompletionsPerConnection,
-         shares_receives ? limits.max_srq_wr / kReceivesPerConnection : UINT32_MAX});
+        {8U << std::min<size_t>(queues.size(), 10), std::max(limits.max_cqe - common, 0) / each,
+         brings_receives ? limits.max_srq_wr / kReceivesPerConnection : UINT32_MAX});
     if (places == 0) return absl::UnavailableError("the queues of " + name + " are too short");
-    SharedQueues added{.free_places = places};
-    added.completions.reset(ibv_create_cq(
-        context, static_cast<int>(places * kCompletionsPerConnection), nullptr, channel.get(), 0));
+    SharedQueues added{.pool = wanted_pool, .free_places = places};
+    added.completions.reset(ibv_create_cq(context, static_cast<int>(places * each) + common,
+                                          nullptr, channel.get(), 0));
     if (!added.completions) return DeviceError("cannot create a completion queue", name);
     ibv_srq_init_attr wanted{.attr = {.max_wr = places * kReceivesPerConnection, .max_sge = 1}};
-    if (shares_receives) added.receives.reset(ibv_create_srq(domain.get(), &wanted));
-    if (shares_receives && !added.receives)
+    if (brings_receives) added.receives.reset(ibv_create_srq(domain.get(), &wanted));
+    if (brings_receives && !added.receives)
       return DeviceError("cannot create a shared receive queue", name);
-    queues.push_back(std::move(added));
+    joined = &queues.emplace_back(std::move(added));
   }
-  --queues.back().free_places;
-  if (shares_receives && !PostReceives(queues.back(), kReceivesPerConnection))
+  --joined->free_places;
+  if (joined->receives && !PostReceives(*joined, kReceivesPerConnection))
     return DeviceError("cannot post receives", name);
-  return &queues.back();
+  return joined;
 }
 
 int SharedQueues::TakeRescued(ibv_wc* batch) {
@@ -90,15 +102,21 @@ bool Rail::PostReceives(SharedQueues& shared, uint32_t count, ibv_qp* own) {
 }
 
 ibv_qp_init_attr Rail::QueuePairAttributes(const SharedQueues& shared) const {
+  ibv_srq* receives = shared.pool != nullptr ? shared.pool->receives() : shared.receives.get();
   return {.send_cq = shared.completions.get(),
           .recv_cq = shared.completions.get(),
-          .srq = shared.receives.get(),
+          .srq = receives,
           .cap = {.max_send_wr = kSendQueueDepth,
-                  .max_recv_wr = shared.receives ? 0 : kReceivesPerConnection,
+                  .max_recv_wr = receives != nullptr ? 0 : kReceivesPerConnection,
                   .max_send_sge = 1,
-                  .max_recv_sge = shared.receives ? 0U : 1U,
+                  .max_recv_sge = receives != nullptr ? 0U : 1U,
                   .max_inline_data = inline_bytes},
           .qp_type = IBV_QPT_RC};
+}
+
+bool Rail::IsUp() const {
+  ibv_port_attr now{};
+  return ibv_query_port(context, port, &now) == 0 && now.state == IBV_PORT_ACTIVE;
 }
 
 ibv_ah_attr Rail::PathTo(const RailAddress& remote) const {
@@ -122,12 +140,13 @@ bool Rail::Initialise(ibv_qp* queue_pair) const {
                 IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
 }
 
-bool Rail::Connect(ibv_qp* queue_pair, const RailAddress& remote,
-                   uint32_t remote_queue_pair) const {
+bool Rail::Connect(ibv_qp* queue_pair, const RailAddress& remote, uint32_t remote_queue_pair,
+                   uint32_t first_packet) const {
   const uint8_t reads = std::min(address.reads, remote.reads);
   return Modify(queue_pair,
                 {.qp_state = IBV_QPS_RTR,
                  .path_mtu = static_cast<ibv_mtu>(std::min(address.mtu, remote.mtu)),
+                 .rq_psn = first_packet,
                  .dest_qp_num = remote_queue_pair,
                  .ah_attr = PathTo(remote),
                  .max_dest_rd_atomic = reads,
@@ -136,6 +155,7 @@ bool Rail::Connect(ibv_qp* queue_pair, const RailAddress& remote,
                     IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER) &&
          Modify(queue_pair,
                 {.qp_state = IBV_QPS_RTS,
+                 .sq_psn = first_packet,
                  .max_rd_atomic = reads,
                  .timeout = ack_timeout,
                  .retry_cnt = kRetries,

@@ -12,14 +12,18 @@
 #include "transports/rdma/ring_pair.h"
 #include "transports/transport.h"
 #include "transports/verbs/address.h"
+#include "transports/verbs/buffer_pool.h"
 #include "transports/verbs/handles.h"
 
 namespace ingot::verbs {
 
-// These keep a quiet peer under 64 KiB. Devices add an entry, and round up to a power of two.
-inline constexpr uint32_t kSendQueueDepth = 31;
+// Devices add an entry, and round up to a power of two.
+inline constexpr uint32_t kSendQueueDepth = 63;
 inline constexpr uint32_t kSignalEvery = 8;
-using rdma::kReadsPerConnection;
+// Small reads need many in flight to fill a link, and large ones are better left for whichever rail
+// is free first.
+inline constexpr uint32_t kReadsPerConnection = 16;
+inline constexpr uint64_t kReadBytesPerConnection = 4 * rdma::kLargestChunk;
 using rdma::kReceivesPerConnection;
 static_assert(kSendQueueDepth >= 2 * kSignalEvery + kReadsPerConnection,
               "a full queue must hold a signalled request, or it would never empty");
@@ -47,9 +51,11 @@ struct SharedQueues {
   int TakeRescued(ibv_wc* batch);
 
   Owned<ibv_cq> completions;
-  Owned<ibv_srq> receives;  // Null if the device has none, and each connection has its own.
+  Owned<ibv_srq> receives;  // Null if the pool has them, or if each connection has its own.
+  BufferPool* pool = nullptr;
   std::vector<ibv_wc> rescued;
   uint32_t free_places = 0;
+  uint32_t vacated_places = 0;  // Their receives are still posted.
 };
 
 struct Connection;
@@ -57,17 +63,19 @@ struct Connection;
 struct Rail {
   // Reserves a place for a connection. Each new set of queues is twice as large, up to the device's
   // limits, so a small job pins little memory and a large one polls few queues.
-  absl::StatusOr<SharedQueues*> JoinQueues();
+  absl::StatusOr<SharedQueues*> JoinQueues(bool pooled);
   // Takes any count. They go to `own` if there is no shared receive queue.
   bool PostReceives(SharedQueues& queues, uint32_t count, ibv_qp* own = nullptr);
   // mlx5 and others discard the completions of a queue pair as it is destroyed, and the shared
   // receives that those stand for would never be replaced.
   void RescueCompletions(SharedQueues& queues, ibv_qp* doomed) const;
   ibv_qp_init_attr QueuePairAttributes(const SharedQueues& queues) const;
+  bool IsUp() const;
   ibv_ah_attr PathTo(const RailAddress& remote) const;
   // Without librdmacm, and so not on iWARP: from RESET to INIT, and then from INIT to RTS.
   bool Initialise(ibv_qp* queue_pair) const;
-  bool Connect(ibv_qp* queue_pair, const RailAddress& remote, uint32_t remote_queue_pair) const;
+  bool Connect(ibv_qp* queue_pair, const RailAddress& remote, uint32_t remote_queue_pair,
+               uint32_t first_packet = 0) const;
   void SetTrafficClass(rdma_cm_id* id) {
     if (traffic_class != 0)
       rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &traffic_class, sizeof traffic_class);
@@ -89,6 +97,7 @@ struct Rail {
   bool shares_receives = true;
   bool needs_grh = false;  // Whether every packet must have a global routing header.
   uint32_t inline_bytes = 0;
+  platform::PciPlace place;
   RailAddress address;
   ibv_device_attr limits{};
   RailTraffic reads;
@@ -102,6 +111,7 @@ struct Rail {
   // An announcement by send says everything by its length, so all land on the same bytes.
   platform::Mapping scratch;
   Owned<ibv_mr> scratch_region;
+  std::unique_ptr<BufferPool> pool;
   std::list<SharedQueues> queues;
   absl::flat_hash_map<uint32_t, Connection*> connection_of_queue_pair;
 };

@@ -13,7 +13,7 @@ Component VerbsTransport::Open(TransportHost& host) {
   if (!found.usable) return found;
 
   absl::Status status = poller_.Open();
-  address_.ring_bytes = settings.verbs_ring_size;
+  SetBudget();
   for (const auto& rail : ports_.rails) {
     if (rail->address.fabric != Fabric::kIwarp && settings.verbs_connect != VerbsConnect::kCm) {
       const absl::Status opened =
@@ -58,11 +58,12 @@ std::byte* VerbsTransport::RoomFor(VerbsLink& link, size_t bytes) {
       link.main->room() < kRoomForRecord) {
     return nullptr;
   }
-  return link.rings.Reserve(bytes);
+  return link.region ? link.rings.Reserve(bytes) : RoomInPool(link, bytes);
 }
 
 void VerbsTransport::Publish(Link* link, size_t bytes) {
   ++Own(link).sent;
+  if (!Own(link).region) return SendThroughPool(Own(link), bytes);
   Post(*Own(link).main, Own(link).rings.Publish(bytes));
 }
 
@@ -88,15 +89,14 @@ bool VerbsTransport::TakeCompletions() {
         uint32_t receives = 0;
         for (int i = 0; i < count; ++i) {
           any = true;
-          const bool receive = completions[i].wr_id == 0;
-          if (receive && queues.receives) ++receives;
-          const auto connection = rail->connection_of_queue_pair.find(completions[i].qp_num);
-          if (connection == rail->connection_of_queue_pair.end()) continue;
-          Connection& own = *connection->second;
-          if (receive && !queues.receives && completions[i].status == IBV_WC_SUCCESS &&
-              !rail->PostReceives(queues, 1, own.queue_pair))
-            Fail(own, DeviceError("cannot post a receive", rail->name));
-          Complete(own, completions[i]);
+          const uint64_t request = completions[i].wr_id;
+          if (request == 0 && queues.receives) ++receives;
+          const auto found = rail->connection_of_queue_pair.find(completions[i].qp_num);
+          if (found != rail->connection_of_queue_pair.end())
+            Complete(*found->second, completions[i]);
+          if ((request & BufferPool::kReceiveTag) != 0 &&
+              !queues.pool->PostReceive(static_cast<uint16_t>(request)))
+            host_->broken.push_back({-1, DeviceError("a shared queue has failed", rail->name)});
         }
         // Before the records are read and credited, so that the peer never finds too few.
         if (count < 0 || (receives != 0 && !rail->PostReceives(queues, receives))) {
@@ -105,6 +105,7 @@ bool VerbsTransport::TakeCompletions() {
       }
     }
   }
+  if (!waiting_to_bounce_.empty()) StartWaitingToBounce();
   return any;
 }
 
@@ -116,23 +117,41 @@ void VerbsTransport::Complete(Connection& connection, const ibv_wc& completion) 
     return Fail(connection, absl::UnavailableError(connection.rail->name + " reports: " +
                                                    ibv_wc_status_str(completion.status)));
   }
-  if (completion.wr_id != 0) {
-    // Soft-iWARP completes a read after later sends, and the count must not go back.
-    const auto count = static_cast<uint32_t>(completion.wr_id);
-    if (static_cast<int32_t>(count - connection.retired) > 0) connection.retired = count;
-    if ((completion.wr_id & Connection::kReadTag) != 0) CompleteRead(connection);
-    if (link.rings.OwesCredit()) SendCredit(link);
-    if (connection.chunks.empty()) connection.asked = {};
-    if (!link.replay.empty()) Resend(link);
-    if (!link.reads.empty() || link.wants_proof) IssueReads(link);
-    return;
+  if (completion.wr_id == 0 || (completion.wr_id & BufferPool::kReceiveTag) != 0)
+    return CompleteReceive(connection, completion);
+  // Soft-iWARP completes a read after later sends, and the count must not go back.
+  const auto count = static_cast<uint32_t>(completion.wr_id);
+  if (static_cast<int32_t>(count - connection.retired) > 0) connection.retired = count;
+  if ((completion.wr_id & Connection::kReadTag) != 0) CompleteRead(connection);
+  if ((completion.wr_id & Connection::kBufferTag) != 0) {
+    connection.rail->pool->idle.push_back(connection.borrowed.front());
+    connection.borrowed.erase(connection.borrowed.begin());
   }
+  ReturnCredit(link);
+  if (connection.chunks.empty()) connection.asked = {};
+  if (!link.replay.empty()) Resend(link);
+  if (!link.reads.empty() || link.wants_proof) IssueReads(link);
+}
+
+void VerbsTransport::CompleteReceive(Connection& connection, const ibv_wc& completion) {
+  VerbsLink& link = *connection.link;
+  Rail& rail = *connection.rail;
+  if (!rail.shares_receives && !rail.PostReceives(*connection.queues, 1, connection.queue_pair))
+    Fail(connection, DeviceError("cannot post a receive", rail.name));
   if (connection.state != Connection::State::kReady) [[unlikely]]
     Ready(connection);
   if (&connection != link.main) return;
   const bool immediate = (completion.wc_flags & IBV_WC_WITH_IMM) != 0;
-  link.rings.Hear(
-      static_cast<News>(immediate ? be32toh(completion.imm_data) : completion.byte_len));
+  const auto news =
+      static_cast<News>(immediate ? be32toh(completion.imm_data) : completion.byte_len);
+  if (immediate && completion.opcode == IBV_WC_RECV) {
+    TakeFromPool(link, completion);
+  } else if (news == News::kStop || news == News::kDone) {
+    (news == News::kStop ? link.heard_stop : link.heard_done) = true;
+    BeginClosing(link);
+  } else {
+    link.rings.Hear(news);
+  }
   if (!std::exchange(link.has_news, true)) with_news_.push_back(&link);
 }
 
@@ -154,6 +173,10 @@ bool VerbsTransport::Progress() {
   ProgressConnections();
   CheckLiveness();
   happened |= Recover();
+  ++passes_;
+  if (!waiting_.empty()) MakeRoom();
+  if (!closing_.empty()) happened |= ProgressClosings();
+  if (!waiting_.empty()) DialWaiting();
   return polled_.Review() || happened || !with_news_.empty();
 }
 
@@ -167,8 +190,12 @@ void VerbsTransport::Arm(Wakeups& wakeups) {
   for (const DirectConnector& connector : direct_) connector.Arm();
   poller_.AppendTo(wakeups.descriptors);
   if (!connecting_.empty()) wakeups.Within(std::chrono::milliseconds(20));
-  // A plain RDMA write wakes nobody.
-  if (!polled_.empty()) wakeups.Within(std::chrono::milliseconds(1));
+  // Closing takes turns that no event announces, and a plain RDMA write wakes nobody.
+  const bool closes = std::ranges::any_of(closing_, [](const VerbsLink* link) {
+    return link->stage != VerbsLink::Stage::kStopped || link->heard_stop;
+  });
+  if (closes || !waiting_.empty() || (wakeups.for_records && !polled_.empty()))
+    wakeups.Within(std::chrono::milliseconds(1));
 }
 
 std::vector<RailTraffic> VerbsTransport::ReadsByRail() const {

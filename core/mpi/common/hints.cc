@@ -18,7 +18,8 @@ bool AreSupportedKinds(const std::string& list) {
     };
     return among(
                {"system", "mpi", "mpi:alloc_mem", "mpi:win_allocate", "mpi:win_allocate_shared"}) ||
-           (among({"cuda", "cuda:host", "cuda:device", "cuda:managed"}) && Accelerator::Usable());
+           (among({"cuda", "cuda:host", "cuda:device", "cuda:managed"}) &&
+            Accelerator::HasDriver());
   });
 }
 

@@ -36,7 +36,7 @@ MPI_Info NewInfo(Hints hints) { return NewHandle<MPI_Info>(Make<Info>(std::move(
 
 MPI_Info NewUsedInfo(Hints hints) {
   hints.emplace_back("mpi_memory_alloc_kinds",
-                     Accelerator::Usable() ? "mpi,system,cuda" : "mpi,system");
+                     Accelerator::HasDriver() ? "mpi,system,cuda" : "mpi,system");
   return NewInfo(std::move(hints));
 }
 

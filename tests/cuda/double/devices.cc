@@ -126,8 +126,12 @@ CUresult cuDeviceGetName(char* name, int room, CUdevice) {
   return Call(__func__, [&] { std::snprintf(name, room, "Test double"); });
 }
 
+CUresult cuDeviceGetPCIBusId(char* id, int room, CUdevice device) {
+  return Call(__func__, [&] { std::snprintf(id, room, "FFFF:%02X:00.0", device); });
+}
+
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) {
-  return Call(__func__, [&] { *bytes = size_t{16} << 30; });
+  return Call(__func__, [&] { *bytes = kDeviceBytes; });
 }
 
 CUresult cuDeviceCanAccessPeer(int* can, CUdevice one, CUdevice other) {
@@ -172,12 +176,21 @@ CUresult cuDevicePrimaryCtxReset(CUdevice device) {
   return Call(__func__, [&] {
     FreeAllIn(Primary(device));
     Primary(device)->id = 0;
+    Primary(device)->flags = 0;
     Primary(device)->fault = CUDA_SUCCESS;
   });
 }
 
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
   return Call(__func__, [&] { Demand((*id = context->id) != 0, CUDA_ERROR_CONTEXT_IS_DESTROYED); });
+}
+
+CUresult cuCtxGetFlags(unsigned* flags) {
+  return Call(__func__, [&] { *flags = Current()->flags; });
+}
+
+[[gnu::visibility("default")]] CUresult cuCtxSetFlags(unsigned flags) {
+  return Call(__func__, [&] { Current()->flags = flags; });
 }
 
 CUresult cuCtxPushCurrent(CUcontext context) {

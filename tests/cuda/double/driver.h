@@ -1,5 +1,6 @@
 // A test double of the CUDA driver, strict where the real one is: the processor faults on device
-// memory, copies complete late, contexts are checked, and freed addresses come back with new ids.
+// memory, copies complete late, contexts are checked, small allocations share pages, and freed
+// addresses come back with new ids.
 //
 //   CUDA_DOUBLE_INIT_ERROR   what cuInit returns
 //   CUDA_DOUBLE_REFUSE       functions that always fail, separated by commas
@@ -29,6 +30,7 @@ struct CUctx_st {
   unsigned long long id = 0;      // 0 while it is not active.
   CUresult fault = CUDA_SUCCESS;  // A kernel's, which sticks.
   CUstream_st legacy{this};
+  unsigned flags = 0;
 };
 
 namespace ingot::cuda_double {
@@ -45,6 +47,7 @@ struct Allocation {
   unsigned long long id;
   std::byte* bytes;  // Where the double itself reaches them.
   int fd = -1;
+  size_t offset = 0;  // In that file.
   bool synchronous = false;
   std::pair<int, CUdeviceptr> exporter;
 };
@@ -59,6 +62,7 @@ CUcontext Current();  // It demands one.
 CUcontext Primary(int device);
 int DeviceOf(CUcontext context);
 bool GpuDirect();
+inline constexpr size_t kDeviceBytes = size_t{16} << 30;
 
 Allocation* Find(CUdeviceptr address);
 // The bytes behind any address. Those of an allocation must lie within it.

@@ -12,14 +12,30 @@ namespace ingot::cuda_double {
 namespace {
 
 constexpr size_t kGranule = 64 << 10;
-constexpr size_t kArena = size_t{16} << 30;
+constexpr size_t kPage = 4096;
+// The driver cuts small allocations out of larger blocks, at this alignment.
+constexpr size_t kLargestPacked = 128 << 10;
+constexpr size_t kPackedAlignment = 512;
+constexpr size_t kBlock = 2 << 20;
 
 struct IpcHandle {
   int process;
   int fd;
   CUdeviceptr base;
   size_t size;
+  size_t offset;
 };
+
+struct Block {
+  CUcontext context;
+  int fd;
+  int users = 0;
+};
+
+std::map<CUdeviceptr, Block>& Blocks() {
+  static auto* all = new std::map<CUdeviceptr, Block>;
+  return *all;
+}
 
 std::map<CUdeviceptr, Allocation>& Allocations() {
   static auto* all = new std::map<CUdeviceptr, Allocation>;
@@ -38,14 +54,14 @@ void* Forbid(CUdeviceptr at, size_t size) {
 
 // The lowest addresses that fit, so that freed ones come back at once.
 CUdeviceptr Reserve(size_t size) {
-  static const auto arena = reinterpret_cast<CUdeviceptr>(Forbid(0, kArena));
+  static const auto arena = reinterpret_cast<CUdeviceptr>(Forbid(0, kDeviceBytes));
   size = (size / kGranule + 1) * kGranule;
   CUdeviceptr at = arena;
   for (const auto& [base, length] : Reservations()) {
     if (at + size <= base) break;
     at = base + length;
   }
-  Demand(at + size <= arena + kArena, CUDA_ERROR_OUT_OF_MEMORY);
+  Demand(at + size <= arena + kDeviceBytes, CUDA_ERROR_OUT_OF_MEMORY);
   Reservations()[at] = size;
   return at;
 }
@@ -55,25 +71,53 @@ Allocation& Enter(CUdeviceptr at, size_t size, Origin origin, CUcontext context,
   return Allocations()[at] = {at, size, origin, context, ++ids, static_cast<std::byte*>(bytes)};
 }
 
-Allocation& Back(CUdeviceptr at, size_t size, Origin origin, CUcontext context, int fd = -1) {
-  if (fd < 0) {
-    fd = memfd_create("device", MFD_CLOEXEC);
-    Demand(size != 0 && ftruncate(fd, static_cast<off_t>(size)) == 0);
-  }
-  if ((origin == Origin::kManaged || GpuDirect()) &&
-      mmap(reinterpret_cast<void*>(at), size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
-           0) == MAP_FAILED)
-    std::abort();
-  Allocation& made = Enter(at, size, origin, context,
-                           mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
+int NewFile(size_t size) {
+  const int fd = memfd_create("device", MFD_CLOEXEC);
+  Demand(size != 0 && ftruncate(fd, static_cast<off_t>(size)) == 0);
+  return fd;
+}
+
+// `at` lies as far into its page as `offset` does.
+Allocation& Back(CUdeviceptr at, size_t size, Origin origin, CUcontext context, int fd = -1,
+                 size_t offset = 0) {
+  if (fd < 0) fd = NewFile(size);
+  const size_t before = offset % kPage;
+  const auto map = [&](CUdeviceptr where) {
+    void* pages =
+        mmap(reinterpret_cast<void*>(where), before + size, PROT_READ | PROT_WRITE,
+             MAP_SHARED | (where != 0 ? MAP_FIXED : 0), fd, static_cast<off_t>(offset - before));
+    if (pages == MAP_FAILED) std::abort();
+    return static_cast<std::byte*>(pages) + before;
+  };
+  if (origin == Origin::kManaged || GpuDirect()) map(at - before);
+  Allocation& made = Enter(at, size, origin, context, map(0));
   made.fd = fd;
+  made.offset = offset;
   return made;
+}
+
+CUdeviceptr Pack(size_t size, CUcontext context) {
+  for (auto& [base, block] : Blocks()) {
+    CUdeviceptr at = base;
+    for (auto next = Allocations().lower_bound(base);
+         next != Allocations().end() && next->first < std::min(at + size, base + kBlock); ++next)
+      at = next->first +
+           (next->second.size + kPackedAlignment - 1) / kPackedAlignment * kPackedAlignment;
+    if (block.context != context || at + size > base + kBlock) continue;
+    ++block.users;
+    return Back(at, size, Origin::kPlain, context, block.fd, at - base).base;
+  }
+  Blocks()[Reserve(kBlock)] = {context, NewFile(kBlock)};
+  return Pack(size, context);
 }
 
 CUresult Allocate(const char* function, CUdeviceptr* at, size_t size, Origin origin) {
   return Call(function, [&] {
     CUcontext context = Current();
-    *at = Back(Reserve(size), size, origin, context).base;
+    Demand(size != 0);
+    *at = origin == Origin::kPlain && size <= kLargestPacked
+              ? Pack(size, context)
+              : Back(Reserve(size), size, origin, context).base;
   });
 }
 
@@ -84,10 +128,15 @@ void Release(CUdeviceptr at, std::initializer_list<Origin> origins) {
   const Allocation freed = found->second;
   Allocations().erase(found);
   if (freed.origin == Origin::kPinned) return;
-  munmap(freed.bytes, freed.size);
+  const size_t before = freed.offset % kPage;
+  munmap(freed.bytes - before, before + freed.size);
+  const bool packed = freed.origin == Origin::kPlain && freed.size <= kLargestPacked;
+  const CUdeviceptr start = at - (packed ? freed.offset : before);
+  if (packed && --Blocks().at(start).users != 0) return;
+  if (packed) Blocks().erase(start);
   close(freed.fd);
-  Forbid(at, freed.size);
-  if (freed.origin != Origin::kVirtual) Reservations().erase(at);
+  Forbid(start, packed ? kBlock : before + freed.size);
+  if (freed.origin != Origin::kVirtual) Reservations().erase(start);
 }
 
 void Answer(CUpointer_attribute attribute, void* answer, const Allocation* in) {
@@ -158,6 +207,14 @@ CUresult cuMemAllocAsync(CUdeviceptr* at, size_t size, CUstream) {
 
 CUresult cuMemFree(CUdeviceptr at) {
   return Call(__func__, [&] { Release(at, {Origin::kPlain, Origin::kManaged, Origin::kPool}); });
+}
+
+CUresult cuMemGetInfo(size_t* unused, size_t* total) {
+  return Call(__func__, [&] {
+    Current();
+    *unused = *total = kDeviceBytes;
+    for (const auto& [base, length] : Reservations()) *unused -= length;
+  });
 }
 
 CUresult cuMemHostRegister(void* memory, size_t size, unsigned) {
@@ -244,11 +301,14 @@ CUresult cuMemGetAddressRange(CUdeviceptr* base, size_t* size, CUdeviceptr at) {
 }
 
 // No adapter takes this for a dma-buf, so the caller must cope with a refusal.
-CUresult cuMemGetHandleForAddressRange(void* fd, CUdeviceptr at, size_t, CUmemRangeHandleType,
+CUresult cuMemGetHandleForAddressRange(void* fd, CUdeviceptr at, size_t size, CUmemRangeHandleType,
                                        unsigned long long) {
   return Call(__func__, [&] {
-    Demand(Find(at) != nullptr && Find(at)->context == Current());
-    *static_cast<int*>(fd) = dup(Find(at)->fd);
+    const auto last = Allocations().lower_bound(at + size);
+    Demand(at % kPage == 0 && size % kPage == 0 && last != Allocations().begin());
+    const Allocation& in = std::prev(last)->second;
+    Demand(in.base + in.size > at && in.context == Current());
+    *static_cast<int*>(fd) = dup(in.fd);
   });
 }
 
@@ -256,7 +316,7 @@ CUresult cuIpcGetMemHandle(CUipcMemHandle* handle, CUdeviceptr at) {
   return Call(__func__, [&] {
     const Allocation* in = Find(at);
     Demand(in != nullptr && in->origin == Origin::kPlain && in->context == Current());
-    const IpcHandle made{getpid(), in->fd, in->base, in->size};
+    const IpcHandle made{getpid(), in->fd, in->base, in->size, in->offset};
     std::memcpy(handle, &made, sizeof made);
   });
 }
@@ -274,8 +334,8 @@ CUresult cuIpcOpenMemHandle(CUdeviceptr* at, CUipcMemHandle handle, unsigned) {
         "/proc/" + std::to_string(given.process) + "/fd/" + std::to_string(given.fd);
     const int fd = open(path.c_str(), O_RDWR | O_CLOEXEC);
     Demand(fd >= 0, CUDA_ERROR_INVALID_HANDLE);
-    *at = Reserve(given.size);
-    Back(*at, given.size, Origin::kImported, context, fd).exporter = exporter;
+    *at = Reserve(given.size + kPage) + given.offset % kPage;
+    Back(*at, given.size, Origin::kImported, context, fd, given.offset).exporter = exporter;
   });
 }
 

@@ -8,6 +8,7 @@ namespace ingot::cuda_double {
 namespace {
 
 constexpr int kPollsPerStep = 3;
+constexpr unsigned kSyncMemops = 0x80;
 
 bool IsOnDevice(CUdeviceptr address) {
   return Find(address) != nullptr && Find(address)->origin != Origin::kPinned;
@@ -80,7 +81,8 @@ CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream 
 CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
   return Call(__func__, [&] {
     QueueRows(Checked(nullptr), to, 0, from, 0, bytes, 1);
-    if (!IsOnDevice(to) || Find(to)->synchronous) Drain(Checked(nullptr));
+    if (!IsOnDevice(to) || Find(to)->synchronous || (Current()->flags & kSyncMemops) != 0)
+      Drain(Checked(nullptr));
   });
 }
 
