@@ -137,7 +137,8 @@ def test_a_failed_write_is_an_error(ingot, words):
         ("probe --verbose", "--verbose is not an option; see --help"),
         (
             "probe --require xpmem",
-            "--require: 'xpmem' is not a component; choose from shm, verbs, udapl, tcp, cuda",
+            "--require: 'xpmem' is not a component; choose from shm, verbs, udapl, tcp, "
+            "ofi, cuda, pmix",
         ),
     ],
 )
