@@ -36,7 +36,7 @@ BOOTS = {
             "$random --light --programs 2 --seed 6300",
             "scatter": f"{RATIONED} timeout 100 $mpiexec -n 6 $troubles scatter",
             "ringless": f"{VERBS} INGOT_VERBS_RINGS=0 $mpiexec -n 3 {SUITE}",
-            "promoted": f"{VERBS} INGOT_VERBS_RINGS=1 {BURSTS} 8",
+            "promoted": f"{VERBS} INGOT_VERBS_RINGS=1 {BURSTS} steady",
             "bursts": f"{VERBS} {BURSTS}",
             "bursts_by_send": f"{VERBS} INGOT_VERBS_ANNOUNCE=send {BURSTS}",
             "ordered_cm": f"{ORDERED} INGOT_VERBS_CONNECT=cm {BURSTS}",
@@ -295,7 +295,8 @@ def test_ranks_that_compute_let_go_of_their_connections(scene):
 
 
 def test_a_busy_peer_gets_a_ring(scene):
-    assert sum(writes(scene("local", "promoted"))) > 0
+    _, immediate = writes(scene("local", "promoted"))
+    assert immediate > 0
 
 
 def test_a_tight_locked_memory_limit_warns_once_and_works(scene):

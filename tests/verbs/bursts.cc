@@ -1,11 +1,10 @@
 // Every other rank sends a burst to rank 0 while that computes, so that it comes back to full
-// rings and to more completions than one poll takes. It then checks every byte. An
-// argument is the number of rounds.
+// rings and to more completions than one poll takes. It then checks every byte. With an
+// argument, rank 0 does not compute, and the bursts go on for three seconds.
 #include <mpi.h>
 #include <unistd.h>
 
 #include <cstdio>
-#include <string>
 #include <vector>
 
 namespace {
@@ -30,10 +29,10 @@ void Send(int rank, int round) {
 }
 
 // Returns how many messages were right.
-int Receive(int size, int round) {
+int Receive(int size, int round, bool computes) {
   for (int sender = 1; sender < size; ++sender)
     MPI_Send(nullptr, 0, MPI_INT, sender, 0, MPI_COMM_WORLD);
-  usleep(300'000);
+  if (computes) usleep(300'000);
   int right = 0;
   for (int index = 0; index < kBurst; ++index) {
     for (int sender = 1; sender < size; ++sender) {
@@ -56,12 +55,16 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
   int wrong = 0;
-  for (int round = 0; round < (argc > 1 ? std::stoi(argv[1]) : 3); ++round) {
+  const bool steady = argc > 1;
+  const double start = MPI_Wtime();
+  for (int round = 0, more = 1; more != 0; ++round) {
     if (rank == 0) {
-      wrong += kBurst * (size - 1) - Receive(size, round);
+      wrong += kBurst * (size - 1) - Receive(size, round, !steady);
     } else {
       Send(rank, round);
     }
+    more = (steady ? MPI_Wtime() - start < 3 : round < 2) ? 1 : 0;
+    if (steady) MPI_Bcast(&more, 1, MPI_INT, 0, MPI_COMM_WORLD);
   }
   if (rank == 0) std::printf("%d wrong\n", wrong);
   MPI_Finalize();
