@@ -111,6 +111,25 @@ std::vector<Interface> Interfaces() {
   return found;
 }
 
+absl::StatusOr<Listening> ListenOnAnyPort() {
+  // An IPv6 socket serves both versions, where the kernel has IPv6 at all.
+  for (const uint8_t version : {6, 4}) {
+    UniqueFd listener = NewSocket(version == 4 ? AF_INET : AF_INET6);
+    const int no = 0;
+    if (version == 6) setsockopt(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no);
+    sockaddr_storage any;
+    socklen_t size = IpAddress{.version = version}.ToSocketAddress(0, &any);
+    auto* address = reinterpret_cast<sockaddr*>(&any);
+    if (listener && bind(listener.get(), address, size) == 0 &&
+        listen(listener.get(), SOMAXCONN) == 0 &&
+        getsockname(listener.get(), address, &size) == 0) {
+      static_assert(offsetof(sockaddr_in, sin_port) == offsetof(sockaddr_in6, sin6_port));
+      return Listening{std::move(listener), ntohs(reinterpret_cast<sockaddr_in*>(&any)->sin_port)};
+    }
+  }
+  return ErrnoStatus("cannot listen on a TCP port");
+}
+
 UniqueFd Accept(int listener) {
   UniqueFd socket(accept(listener, nullptr, nullptr));
   if (socket) {

@@ -44,6 +44,14 @@ struct Interface {
 // are left out: they mean nothing without a scope, which differs between hosts.
 std::vector<Interface> Interfaces();
 
+struct Listening {
+  UniqueFd socket;
+  uint16_t port;
+};
+
+// For TCP, at every address of this host.
+absl::StatusOr<Listening> ListenOnAnyPort();
+
 // A non-blocking connection from a listening socket; empty, with errno set, if there is none.
 UniqueFd Accept(int listener);
 

@@ -24,12 +24,15 @@ namespace {
 
 constexpr const char* kUsage = R"(usage: ingot COMMAND [ARGUMENT...]
 
-  probe   show which transports this binary can use here, and why not the others
-  run     start an MPI job (also: mpiexec, mpirun)
-  bench   measure the transports
-  cc      compile and link a C program (also: mpicc)
-  c++     the same for C++ (also: mpicxx)
-  fort    the same for Fortran (also: mpifort)
+  probe       show which transports this binary can use here, and why not the others
+  run         start an MPI job (also: mpiexec, mpirun)
+  status      show what each rank of a running job is doing
+  checkpoint  save a running job now
+  restart     go on with a job that was saved
+  bench       measure the transports
+  cc          compile and link a C program (also: mpicc)
+  c++         the same for C++ (also: mpicxx)
+  fort        the same for Fortran (also: mpifort)
 
 Each takes --help. 'ingot --version' prints the version and the flags of this build.
 )";
@@ -43,6 +46,9 @@ struct Command {
 int Main(std::span<const std::string> words) {
   const Command commands[] = {{"probe", {}, probe::ProbeCommand},
                               {"run", {"mpiexec", "mpirun"}, run::RunCommand},
+                              {"status", {}, run::StatusCommand},
+                              {"checkpoint", {}, run::CheckpointCommand},
+                              {"restart", {}, run::RestartCommand},
                               {"bench", {}, bench::BenchCommand},
                               {"cc", {"mpicc"}, cc::CompileC},
                               {"c++", {"mpicxx", "mpic++", "mpiCC"}, cc::CompileCxx},
@@ -53,6 +59,7 @@ int Main(std::span<const std::string> words) {
   if (first == "--agent")
     return run::RunAgent(platform::UniqueFd(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)),
                          platform::UniqueFd(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)));
+  if (first == "--spawn") return run::SpawnCommand();
   for (const Command& command : commands) {
     if (std::ranges::count(command.links, called) != 0) return command.run(words.subspan(1));
   }

@@ -103,6 +103,8 @@ struct TransportHost {
   std::vector<Broken> broken;
   // Set by a transport whose peers may need this rank's answer when it has nothing pending.
   bool expects_callers = false;
+  // Of the program's buffers, with an adapter.
+  uint64_t registrations = 0;
 };
 
 template <class T>
@@ -121,6 +123,8 @@ concept Transport =
       { T::Joins(std::string(), std::string()) } -> std::same_as<bool>;
       // Starts to connect, unless that has happened. Reserve fails until the link is ready.
       { t.Connect(0) } -> std::same_as<Link*>;
+      // Drops all that it has for a peer that is gone. Its transfers end, or have ended.
+      t.Forget(0);
 
       // At least 512 bytes, and constant for a link.
       { t.MaxRecord(link) } -> std::same_as<size_t>;
@@ -159,6 +163,10 @@ concept Transport =
       { t.DeviceOf(0) } -> std::same_as<std::string>;
       { t.ReadsByRail() } -> std::same_as<std::vector<RailTraffic>>;
     };
+
+// A transport that keeps something for the whole process, which must go before that is saved.
+template <class T>
+concept OutlivesItself = requires { std::remove_reference_t<T>::ReleaseProcess(); };
 
 // A transport that drives the same adapters as a better one, which it names. A job opens it only
 // where that one is unusable, or if INGOT_TRANSPORTS names it.
@@ -217,6 +225,11 @@ template <class T>
 concept FailsOver = requires(T t) {
   { t.Detach(0) } -> std::same_as<Unacknowledged>;
 };
+
+// A transport on which a transfer may still touch its buffer after Forget, unless the link has
+// broken.
+template <class T>
+concept TransfersOutliveLinks = std::remove_reference_t<T>::kTransfersOutliveLinks;
 
 // A transport that can expose memory to be both read and written, for as long as it is wanted. Its
 // Write finishes only when the bytes are in place.

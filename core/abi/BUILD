@@ -46,7 +46,6 @@ library(
     deps = [
         ":sealed",
         ":unwinder",
-        "//core/mpi/spawn",
     ],
 )
 

@@ -16,9 +16,16 @@ extern "C" {
 extern std::FILE* __real_stdout;
 extern std::FILE* __real_stderr;
 extern char* __real_program_invocation_name;
-char* __wrap_program_invocation_name = __real_program_invocation_name;
-std::FILE* __wrap_stdout = __real_stdout;
-std::FILE* __wrap_stderr = __real_stderr;
+char* __wrap_program_invocation_name;
+std::FILE* __wrap_stdout;
+std::FILE* __wrap_stderr;
+}
+
+// The restoring of a saved process comes next, before all other constructors.
+[[gnu::constructor(101)]] static void CopyWrapped() {
+  __wrap_program_invocation_name = __real_program_invocation_name;
+  __wrap_stdout = __real_stdout;
+  __wrap_stderr = __real_stderr;
 }
 
 // Three of Abseil's objects address their thread-local variables as a program does. Defining all

@@ -36,6 +36,7 @@ filegroup(
     srcs = [
         "ingot.h",
         "mpi.h",
+        "mpi-ext.h",
     ],
 )
 

@@ -13,13 +13,17 @@ import table
 
 # What every call does around its implementation.
 _PROLOGUE = """\
-  const LibraryLock::Held held;
-  current_call = "MPI_{name}";
+  LibraryLock::Held held(std::defer_lock);
+  if (LibraryLock::hooked()) [[unlikely]] {{
+    held.Adopt(BeginHookedCall("{symbol}", __builtin_return_address(0), __builtin_dwarf_cfa(),
+                               {comm}, {payload}));
+  }}
+  current_call = "{symbol}";
   try {{
     {call};
     return MPI_SUCCESS;
   }} catch (...) {{
-    return Raise("MPI_{name}", {{{error_object}}});
+    return Raise("{symbol}", {{{error_object}}});
   }}"""
 
 _QUICK = """  if (Presence::TryEnter(own_presence.quick) && {call}) [[likely]] {{
@@ -34,13 +38,14 @@ def header(functions: list[table.Function], template: str) -> str:
     lines = []
     for chapter, members in itertools.groupby(functions, lambda each: each.chapter):
         lines += ["", f"/* {chapter} */", ""]
-        for function, prefix in itertools.product(members, ["MPI_", "PMPI_"]):
-            lines += textwrap.wrap(function.prototype(prefix) + ";", 100, subsequent_indent="    ")
+        for function, prefix in itertools.product(members, ["", "P"]):
+            prototype = function.prototype(prefix + function.symbol)
+            lines += textwrap.wrap(prototype + ";", 100, subsequent_indent="    ")
     return Path(template).read_text().replace("@FUNCTIONS@", "\n".join(lines[1:]))
 
 
 def names(functions: list[table.Function]) -> str:
-    return "".join(f"MPI_{each.name}\n" for each in functions)
+    return "".join(f"{each.symbol}\n" for each in functions)
 
 
 def _error_object(function: table.Function) -> str:
@@ -52,8 +57,41 @@ def _error_object(function: table.Function) -> str:
     return ""
 
 
+def _payload(function: table.Function) -> str:
+    """What the profile counts: the send buffer, or else the only buffer."""
+    has = {each.name: each for each in function.parameters}
+    moves = function.package in ("pt2pt", "collective", "topology", "rma", "io")
+    if not moves or "_init" in function.name or "buffer" not in (e.kind for e in has.values()):
+        return "{}"
+
+    def part(count: str, datatype: str) -> str:
+        if count + "s" in has and "scatterv" not in function.name.lower():
+            members = f"CountMembers(comm, Members::k{has[count + 's'].length[:-6].capitalize()})"
+            types = datatype if datatype in has else f"MPI_BYTE, {datatype}s"
+            return f"SumOf({count}s, {members}, {types})"
+        if "alltoall" not in function.name.lower():
+            return f"Payload{{{count}, {datatype}}}"
+        which = "kOutdegree" if "eighbor" in function.name else "kPeers"
+        return f"Payload{{int64_t{{{count}}} * CountMembers(comm, Members::{which}), {datatype}}}"
+
+    if "recvtype" in has and "scatter" in function.name.lower():
+        return (
+            f"root < 0 || recvbuf == MPI_IN_PLACE ? Payload{{0}} : {part('recvcount', 'recvtype')}"
+        )
+    if "sendtype" in has or "sendtypes" in has:
+        whole = "gatherv" not in function.name.lower() and function.package == "collective"
+        in_place = part("recvcount", "recvtype") if whole else "Payload{0}"
+        absent = "root < 0 ? Payload{0} : " if "root" in has else ""
+        return f"{absent}sendbuf == MPI_IN_PLACE ? {in_place} : {part('sendcount', 'sendtype')}"
+    for count in ("target_count", "count", "recvcount"):
+        datatype = "target_datatype" if count == "target_count" else "datatype"
+        if datatype in has and (count in has or count + "s" in has):
+            return part(count, datatype)
+    return "Payload{1, datatype}" if "datatype" in has else "{}"
+
+
 def _export(function: table.Function) -> str:
-    name = function.name
+    name, symbol = function.name, function.symbol
     arguments = ", ".join(each.name for each in function.parameters if each.kind != "...")
     call = f"{function.implementation}({arguments})"
     if function.result or "bare" in function.flags:
@@ -61,23 +99,34 @@ def _export(function: table.Function) -> str:
     elif function.package == "tool":
         body = f"  return AsTool([&] {{ {call}; }});"
     else:
-        body = _PROLOGUE.format(name=name, call=call, error_object=_error_object(function))
+        comms = [e.name for e in function.parameters if e.kind == "comm" and e.by_value()]
+        body = _PROLOGUE.format(
+            symbol=symbol,
+            call=call,
+            error_object=_error_object(function),
+            comm=[*comms, "MPI_COMM_NULL"][0],
+            payload=_payload(function),
+        )
     head = "INGOT_PUBLIC"
     if "quick" in function.flags and not function.large:
-        general = f"[[gnu::noinline]] static {function.prototype('General')} {{\n{body}\n}}"
+        general = f"[[gnu::noinline]] static {function.prototype('General' + name)} {{\n{body}\n}}"
         head = f"{general}\nINGOT_PUBLIC __attribute__((flatten))"
         body = _QUICK.format(call=f"quick::{name}({arguments})")
         body += f"  return General{name}({arguments});"
     return f"""
-{head} {function.prototype("PMPI_")} {{
+{head} {function.prototype("P" + symbol)} {{
 {body}
 }}
-INGOT_PUBLIC decltype(PMPI_{name}) MPI_{name} __attribute__((weak, alias("PMPI_{name}")));
+INGOT_PUBLIC decltype(P{symbol}) {symbol} __attribute__((weak, alias("P{symbol}")));
 """
 
 
 def exports(functions: list[table.Function], package: str) -> str:
     text = "".join(_export(each) for each in functions if each.package == package)
+    if package == "tool":
+        counted = [e for e in functions if e.package in ("pt2pt", "collective") and not e.large]
+        listed = ", ".join(f'"{each.symbol}"' for each in counted)
+        text += f"std::vector<const char*> CountedFunctions() {{ return {{{listed}}}; }}\n"
     return f'#include "core/mpi/common/export.h"\n\nnamespace ingot::mpi {{\n{text}\n}}\n'
 
 

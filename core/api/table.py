@@ -48,7 +48,7 @@ _LARGE_TYPES = {
     "Datarep_conversion_function": "MPI_Datarep_conversion_function_c",
 }
 _MODIFIERS = {"out", "inout", "mutable", "at_root", "large", "c_only"}
-_FLAGS = {"async", "no_f08", "c_only", "bare", "own_c", "quick"}
+_FLAGS = {"async", "no_f08", "c_only", "bare", "own_c", "quick", "extension"}
 
 
 class Parameter(NamedTuple):
@@ -105,6 +105,10 @@ class Function(NamedTuple):
     chapter: str
     implementation: str  # A C++ expression, in ingot::mpi.
 
+    @property
+    def symbol(self) -> str:
+        return f"MPI{'X' * ('extension' in self.flags)}_{self.name}"
+
     def has_fortran(self) -> bool:
         return "c_only" not in self.flags and self.package != "tool"
 
@@ -112,13 +116,13 @@ class Function(NamedTuple):
         return [e for e in self.parameters if "c_only" not in e.modifiers and e.kind != "..."]
 
     def specific_in_f08(self, sections: bool) -> str:
-        """The standard's name for the routine behind a generic name, without MPI_."""
+        """The standard's name for the routine behind a generic name."""
         choice = any(each.kind == "buffer" for each in self.parameters)
-        return self.name + ("_f08ts" if sections and choice else "_f08")
+        return self.symbol + ("_f08ts" if sections and choice else "_f08")
 
-    def prototype(self, prefix: str) -> str:
+    def prototype(self, name: str) -> str:
         parameters = ", ".join(each.declaration(self.large) for each in self.parameters)
-        return f"{_TYPES[self.result or 'error']} {prefix}{self.name}({parameters or 'void'})"
+        return f"{_TYPES[self.result or 'error']} {name}({parameters or 'void'})"
 
 
 def _parameters(text: str, earlier: dict[str, list[Parameter]]) -> list[Parameter]:

@@ -45,6 +45,7 @@ struct Annotations {
   absl::flat_hash_map<int, Attribute> attributes;  // By keyval.
   Ref<Errhandler> errhandler;                      // None means MPI_ERRORS_ARE_FATAL.
   Hints hints;
+  void* tally = nullptr;  // Where the profile counts it, under its present name.
 };
 
 }  // namespace ingot

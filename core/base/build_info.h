@@ -12,6 +12,7 @@ struct BuildInfo {
   bool checkpoint;
   bool fortran;
   bool pmix;
+  bool profiler;
   const char* platform_layer;
   const char* libfabric;  // "static" or "shared"; empty without ofi.
   const char* libraries;  // What a program is linked with.

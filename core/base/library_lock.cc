@@ -15,6 +15,8 @@ namespace ingot {
 struct LibraryLock::Call {
   Call* next;  // The call whose callback made this one, or else the next spare one.
   std::vector<Ref<const Object>> pinned;
+  void (*at_end)();
+  bool locked;
 };
 
 namespace {
@@ -25,7 +27,6 @@ struct Shared {
   std::atomic<int> contenders = 0;
   std::atomic<bool> biased = false;
   std::atomic<bool> held_by_bias = false;
-  LibraryLock::Call* spare_calls = nullptr;
   const void* first_thread = nullptr;
   bool several_threads = false;
   bool someone_sleeps = false;
@@ -35,6 +36,7 @@ struct Shared {
 
 // Never destroyed: another thread may be inside MPI when the process exits.
 Shared* shared = nullptr;
+LibraryLock::Call* spare_calls = nullptr;
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local LibraryLock::Call* innermost_call =
     nullptr;
@@ -49,8 +51,13 @@ absl::Status LibraryLock::Enable() {
   shared = new Shared{.alarm = *std::move(alarm)};
   shared->biased = has_bias = platform::EnableThreadFence();
   Presence::RestrictQuickCalls(has_bias ? &own_presence : nullptr);
-  enabled_ = true;
+  enabled_ = hooked_ = true;
   return absl::OkStatus();
+}
+
+void LibraryLock::Hook() {
+  Presence::ForbidQuickCalls();
+  if (!hooked_) hooked_ = true;  // With threads it is set already, and they may be reading it.
 }
 
 void LibraryLock::Lock() {
@@ -86,20 +93,25 @@ void LibraryLock::Unlock() {
   UnlockQuietly();
 }
 
-LibraryLock::Call* LibraryLock::BeginCall() {
-  Lock();
-  Call* call = shared->spare_calls != nullptr ? shared->spare_calls : new Call{};
-  shared->spare_calls = std::exchange(call->next, innermost_call);
-  if (shared->first_thread == nullptr) shared->first_thread = &innermost_call;
-  shared->several_threads |= shared->first_thread != &innermost_call;
+LibraryLock::Call* LibraryLock::BeginCall(void (*at_end)()) {
+  if (enabled()) {
+    Lock();
+    if (shared->first_thread == nullptr) shared->first_thread = &innermost_call;
+    shared->several_threads |= shared->first_thread != &innermost_call;
+  }
+  Call* call = spare_calls != nullptr ? spare_calls : new Call{};
+  spare_calls = std::exchange(call->next, innermost_call);
+  call->at_end = at_end;
+  call->locked = enabled();
   return innermost_call = call;
 }
 
 void LibraryLock::EndCall(Call* call) {
+  if (call->at_end != nullptr) call->at_end();
   call->pinned.clear();
-  innermost_call = std::exchange(call->next, shared->spare_calls);
-  shared->spare_calls = call;
-  Unlock();
+  innermost_call = std::exchange(call->next, spare_calls);
+  spare_calls = call;
+  if (call->locked) Unlock();
 }
 
 void LibraryLock::Pin(const Object& object) {

@@ -31,8 +31,14 @@ class LibraryLock {
   static absl::Status Enable();
   static bool enabled() { return kAvailable && enabled_; }
 
+  // Whether a call has more to do than to enter: to take the lock, or to be observed.
+  static bool hooked() { return hooked_; }
+  static void Hook();
+
   // The objects that one MPI call has pinned.
   struct Call;
+  // `at_end` runs while the lock is still held.
+  static Call* BeginCall(void (*at_end)() = nullptr);
 
   // Held for the length of an MPI call.
   class Held {
@@ -42,6 +48,9 @@ class LibraryLock {
       if (enabled()) [[unlikely]]
         call_ = BeginCall();
     }
+    // The caller must Adopt a call if it is hooked.
+    explicit Held(std::defer_lock_t) { Presence::Enter(); }
+    void Adopt(Call* call) { call_ = call; }
     Held(const Held&) = delete;
     ~Held() {
       if (call_ != nullptr) [[unlikely]]
@@ -93,13 +102,13 @@ class LibraryLock {
   static void WakeSleeper();
 
  private:
-  static Call* BeginCall();
   static void EndCall(Call* call);
   static void Lock();
   static void Unlock();
   static void UnlockQuietly();
 
   static inline bool enabled_ = false;
+  static inline bool hooked_ = false;
   static inline int released_ = 0;
 };
 

@@ -59,6 +59,13 @@ Threads& TheThreads() {
   if (const Threads* threads = made_threads) pthread_key_delete(threads->key);
 }
 
+void WatchAll() {
+  for (ThreadPresence* each : TheThreads().all) {
+    each->general.watched.store(true, std::memory_order_relaxed);
+    each->quick.watched.store(true, std::memory_order_relaxed);
+  }
+}
+
 bool AnyInside() {
   return std::ranges::any_of(TheThreads().all, [](const ThreadPresence* each) {
     return each->general.inside.load(std::memory_order_acquire) ||
@@ -69,7 +76,9 @@ bool AnyInside() {
 }  // namespace
 
 void Presence::EnterSlowly() {
+  Leave();  // Seize waits for that.
   const auto lock = Interrupt();
+  own_presence.general.inside.store(true, std::memory_order_relaxed);
   Threads& threads = TheThreads();
   if (std::ranges::count(threads.all, &own_presence) == 0) {
     threads.all.push_back(&own_presence);
@@ -83,6 +92,7 @@ void Presence::EnterSlowly() {
 void Presence::RestrictQuickCalls(ThreadPresence* keeper) {
   const auto lock = Interrupt();
   Threads& threads = TheThreads();
+  if (quick_calls_forbidden_) keeper = nullptr;
   threads.quick_keeper = keeper;
   for (ThreadPresence* each : threads.all) {
     if (each != keeper) each->quick.watched.store(true, std::memory_order_relaxed);
@@ -91,6 +101,13 @@ void Presence::RestrictQuickCalls(ThreadPresence* keeper) {
   for (const ThreadPresence* each : threads.all) {
     while (each->quick.inside.load(std::memory_order_acquire)) sched_yield();
   }
+}
+
+void Presence::ForbidQuickCalls() {
+  quick_calls_forbidden_ = true;
+  if (!kAvailable) return;
+  platform::EnableThreadFence();
+  RestrictQuickCalls(nullptr);
 }
 
 bool Presence::Prepare() {
@@ -107,10 +124,7 @@ bool Presence::Watch() {
   Threads& threads = TheThreads();
   const std::lock_guard lock(threads.mutex);
   threads.stirred = false;
-  for (ThreadPresence* each : threads.all) {
-    each->general.watched.store(true, std::memory_order_relaxed);
-    each->quick.watched.store(true, std::memory_order_relaxed);
-  }
+  WatchAll();
   return !AnyInside();
 }
 
@@ -126,6 +140,16 @@ std::unique_lock<std::mutex> Presence::TakeOver() {
   if (stirred() || !all_away()) return {};
   platform::FenceAllThreads();
   if (!all_away()) return {};
+  return lock;
+}
+
+std::unique_lock<std::mutex> Presence::Seize() {
+  std::unique_lock lock(TheThreads().mutex);
+  WatchAll();
+  platform::FenceAllThreads();
+  for (int tries = 0; AnyInside(); usleep(50)) {
+    if (++tries == 10) return {};
+  }
   return lock;
 }
 

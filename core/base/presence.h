@@ -32,14 +32,14 @@ class Presence {
 
   // The program's side. If TryEnter fails, the caller may touch nothing until it has called Enter.
   static bool TryEnter(Gate& gate) {
-    if (!kAvailable) return true;
+    if (!kAvailable) return !quick_calls_forbidden_;
     gate.inside.store(true, std::memory_order_relaxed);
     // Orders the store before the load; pairs with the remote fence in TakeOver.
     std::atomic_signal_fence(std::memory_order_seq_cst);
     return !gate.watched.load(std::memory_order_relaxed);
   }
   static void Enter() {
-    if (!TryEnter(own_presence.general)) [[unlikely]]
+    if (kAvailable && !TryEnter(own_presence.general)) [[unlikely]]
       EnterSlowly();
   }
   static void Leave(Gate& gate = own_presence.general) {
@@ -50,6 +50,8 @@ class Presence {
   // Closes the quick gate of every thread but `keeper`, which may be null, and waits for those
   // inside.
   static void RestrictQuickCalls(ThreadPresence* keeper);
+  // The same for all, and for good.
+  static void ForbidQuickCalls();
 
   // The progress thread's side.
 
@@ -61,6 +63,9 @@ class Presence {
   static bool stirred();
   // Succeeds if no thread is inside or has entered since Watch. Entries then wait for the lock.
   static std::unique_lock<std::mutex> TakeOver();
+  // The same for a program that keeps calling: it holds entries back, and waits a moment for the
+  // calls under way.
+  static std::unique_lock<std::mutex> Seize();
   // Has the next entry make the descriptor readable. Ring does that at once, and Hush undoes it.
   static void RingOnEntry();
   static void Ring();
@@ -69,6 +74,8 @@ class Presence {
 
  private:
   static void EnterSlowly();
+
+  static inline bool quick_calls_forbidden_ = false;
 };
 
 }  // namespace ingot

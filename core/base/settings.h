@@ -72,6 +72,10 @@ struct Settings {
   bool cuda{};
   bool cuda_ipc{};
   bool cuda_gpudirect{};
+  std::string profile;
+  bool trace{};
+  int64_t trace_limit{};
+  std::string names_dir;
   std::string cc;
   std::string cxx;
   std::string fc;

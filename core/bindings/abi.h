@@ -64,6 +64,9 @@ struct Sentinels {
   const void* statuses_ignore;
   const void* unweighted;
   const void* weights_empty;
+  const void* argv_null;
+  const void* argvs_null;
+  const void* errcodes_ignore;
 };
 
 }  // namespace ingot::bindings

@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/bindings/abi.h"
 
@@ -148,6 +149,57 @@ class Statuses : Room<MPI_Status, 4> {
   std::string_view view(text, length);
   view = view.substr(0, view.find_last_not_of(' ') + 1);
   return std::string(view.substr(keeps_indent || view.empty() ? 0 : view.find_first_not_of(' ')));
+}
+
+// An array of Fortran's strings as C has it, with a null after the last.
+class Strings {
+ public:
+  // Every `step`th one. With a negative `count`, a blank one ends them.
+  Strings(const void* first, size_t length, int count, size_t step = 1) {
+    for (const char* each = static_cast<const char*>(first); count-- != 0; each += step * length) {
+      std::string text = Trimmed(each, length, false);
+      if (count < 0 && text.empty()) break;
+      texts_.push_back(std::move(text));
+    }
+    for (std::string& text : texts_) pointers_.push_back(text.data());
+    pointers_.push_back(nullptr);
+  }
+
+  operator char**() { return pointers_.data(); }  // NOLINT(google-explicit-constructor)
+
+ private:
+  std::vector<std::string> texts_;
+  std::vector<char*> pointers_;
+};
+
+// The arguments of each of `count` commands, which Fortran keeps in the rows of an array.
+class CommandLines {
+ public:
+  CommandLines(const void* array, size_t length, int count) {
+    if (array == kSentinels.argv_null || array == kSentinels.argvs_null) return;
+    rows_.reserve(std::max(count, 0));
+    for (int i = 0; i < count; ++i)
+      pointers_.push_back(
+          rows_.emplace_back(static_cast<const char*>(array) + i * length, length, -1, count));
+  }
+
+  char** only() { return pointers_.empty() ? MPI_ARGV_NULL : pointers_.front(); }
+  operator char***() {  // NOLINT(google-explicit-constructor)
+    return pointers_.empty() ? MPI_ARGVS_NULL : pointers_.data();
+  }
+
+ private:
+  std::vector<Strings> rows_;
+  std::vector<char**> pointers_;
+};
+
+inline int* ErrorCodes(int* codes) {
+  return codes == kSentinels.errcodes_ignore ? MPI_ERRCODES_IGNORE : codes;
+}
+
+inline bool IsRoot(int root, MPI_Comm comm) {
+  int rank = 0;
+  return api::Comm_rank(comm, &rank) == MPI_SUCCESS && rank == root;
 }
 
 // For a string of up to `capacity` characters, which a call may or may not return.

@@ -62,6 +62,7 @@ inline const void* InAbi(int key, const void* attribute) {
     case MPI_WTIME_IS_GLOBAL:
     case MPI_APPNUM:
     case MPI_UNIVERSE_SIZE:
+    case MPIX_FT:
     case MPI_WIN_DISP_UNIT:
       return Box(number());
     default:

@@ -17,14 +17,18 @@ INGOT_COMMON_BLOCK(status_ignore, sizeof(ingot::bindings::AbiStatus) / sizeof(in
 INGOT_COMMON_BLOCK(statuses_ignore, sizeof(ingot::bindings::AbiStatus) / sizeof(int));
 INGOT_COMMON_BLOCK(unweighted, 1);
 INGOT_COMMON_BLOCK(weights_empty, 1);
+INGOT_COMMON_BLOCK(argv_null, 1);
+INGOT_COMMON_BLOCK(argvs_null, 1);
+INGOT_COMMON_BLOCK(errcodes_ignore, 1);
 }
 // NOLINTEND(readability-identifier-naming,misc-definitions-in-headers)
 
 namespace ingot::bindings {
 
-inline constexpr Sentinels kSentinels = {mpi_fortran_bottom_,           mpi_fortran_in_place_,
-                                         mpi_fortran_buffer_automatic_, mpi_fortran_status_ignore_,
-                                         mpi_fortran_statuses_ignore_,  mpi_fortran_unweighted_,
-                                         mpi_fortran_weights_empty_};
+inline constexpr Sentinels kSentinels = {
+    mpi_fortran_bottom_,         mpi_fortran_in_place_,        mpi_fortran_buffer_automatic_,
+    mpi_fortran_status_ignore_,  mpi_fortran_statuses_ignore_, mpi_fortran_unweighted_,
+    mpi_fortran_weights_empty_,  mpi_fortran_argv_null_,       mpi_fortran_argvs_null_,
+    mpi_fortran_errcodes_ignore_};
 
 }  // namespace ingot::bindings

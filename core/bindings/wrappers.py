@@ -18,6 +18,7 @@ TRANSLATED = """amode assert bind combiner comparison darg distrib error keyval 
     scope split_type tag thread_level topology typeclass var_class verbosity whence""".split()
 # The lengths of arrays that only a communicator knows.
 _LENGTHS = {"peers": "Peers", "indegree": "Indegree", "outdegree": "Outdegree"}
+_TEXTS = ("string", "argv")
 
 
 def enumerator(kind: str) -> str:
@@ -57,15 +58,28 @@ class Wrapper:
                 declared.append(f"{self.own_type(each)}{star} {each.name}")
         if self.fortran:
             declared += ["int* ierror"] * self.returns_code
-            declared += [f"size_t {e.name}_length" for e in self.parameters if e.kind == "string"]
+            declared += [f"size_t {e.name}_length" for e in self.parameters if e.kind in _TEXTS]
         return declared
 
     def value(self, name: str) -> str:
         return f"*{name}" if self.fortran or not self.named[name].by_value() else name
 
+    def is_root(self) -> str:
+        return f"IsRoot({self.value('root')}, {self.argument(self.named['comm'])})"
+
+    def command_line(self, each: Parameter) -> str:
+        """The arguments of a spawn, which only the root may look at."""
+        name = each.name
+        if not self.fortran:
+            return name if each.length else f"reinterpret_cast<char**>({name})"
+        count = self.length(each) if each.length else f"int{{{self.is_root()}}}"
+        return f"CommandLines({name}, {name}_length, {count}){'' if each.length else '.only()'}"
+
     def length(self, each: Parameter) -> str:
         if not (call := re.fullmatch(r"(\w+)\((\w+)\)", each.length)):
-            return self.value(each.length) if each.length else "1"
+            length = self.value(each.length) if each.length else "1"
+            spawns = self.function.package == "spawn" and each.length
+            return f"({self.is_root()} ? {length} : 0)" if spawns else length
         length = f"{_LENGTHS[call[1]]}({self.argument(self.named[call[2]])})"
         in_place = f"{self.language}::Buffer(sendbuf) == MPI_IN_PLACE"
         return f"({in_place} ? 0 : {length})" if each.name == "sendtypes" else length
@@ -77,7 +91,8 @@ class Wrapper:
                 return name
             keeps_indent = self.function.name.endswith(("_set_name", "_error_string"))
             trimmed = f"Trimmed({name}, {name}_length, {str(keeps_indent).lower()}).c_str()"
-            return "nullptr" if each.length else trimmed
+            several = f"Strings({name}, {name}_length, {self.length(each)})"
+            return several if each.length else trimmed
         if self.fortran:
             room = each.length if each.length.startswith("MPI_") else self.value(each.length)
             return f"Padded({name}, {name}_length, {room})"
@@ -163,7 +178,9 @@ class Wrapper:
         if name == "buffer_addr":
             return f"Detached<{language}>({name})"
         if kind == "argv":
-            return name if self.function.name.startswith("Init") else "{}"
+            return name if self.function.name.startswith("Init") else self.command_line(each)
+        if name == "array_of_errcodes":
+            return f"ErrorCodes({name})"
         if kind == "index" and self.fortran:
             return f"FromOne({name}, {'outcount' if each.length else 'nullptr'})"
         if name in ("buflen", "pset_len") and self.fortran:
@@ -257,7 +274,9 @@ def in_fortran(function: Function, foreign: bool) -> str:
     endings = [] if function.large else ["_"]
     endings += ["_cptr_"] * ("baseptr" in wrapper.named and not function.large)
     endings += ["_f08_"] * ("no_f08" not in function.flags and not (foreign and function.large))
-    symbols = [f"{prefix}mpi_{name}{ending}" for ending in endings for prefix in ("p", "")]
+    symbols = [
+        f"{prefix}{function.symbol.lower()}{ending}" for ending in endings for prefix in ("p", "")
+    ]
     if not symbols:
         return ""
     text = ""
@@ -290,10 +309,9 @@ def wrappers(functions: list[Function], foreign: bool) -> str:
     for function in functions:
         if foreign:
             wrapper = Wrapper(function, "C", True)
-            symbols = [f"PMPI_{function.name}", f"MPI_{function.name}"]
+            symbols = [f"P{function.symbol}", function.symbol]
             text += define(wrapper.result(), symbols, wrapper.declarations(), wrapper.body())
-        # The static archive lacks what Ingot cannot do, so that a configure script sees that.
-        if function.has_fortran() and (foreign or function.package != "spawn"):
+        if function.has_fortran():
             text += in_fortran(function, foreign)
     header = "foreign/language.h" if foreign else "fortran/sections.h"
     text = f'#include "core/bindings/{header}"\n\nnamespace ingot::bindings {{\n{text}\n}}\n'
@@ -303,10 +321,10 @@ def wrappers(functions: list[Function], foreign: bool) -> str:
 def api(functions: list[Function], foreign: bool) -> str:
     """How the wrappers reach Ingot. A foreign library has the same names itself, so it looks."""
     text = "".join(
-        f'inline const auto {name} = Find<decltype(PMPI_{name})>("PMPI_{name}");\n'
+        f'inline const auto {name} = Find<decltype(P{symbol})>("P{symbol}");\n'
         if foreign
-        else f"inline constexpr auto {name} = PMPI_{name};\n"
-        for name in (each.name for each in functions)
+        else f"inline constexpr auto {name} = P{symbol};\n"
+        for name, symbol in ((each.name, each.symbol) for each in functions)
     )
     return f"#pragma once\n\nnamespace ingot::bindings::api {{\n{text}}}\n"
 

@@ -9,7 +9,10 @@ package(default_visibility = [
 library(
     name = "pmi_wire",
     srcs = ["pmi_wire.cc"],
-    hdrs = ["pmi_wire.h"],
+    hdrs = [
+        "pmi_wire.h",
+        "requests.h",
+    ],
     deps = ["//core/base"],
 )
 
@@ -27,6 +30,8 @@ library(
         "pmi_manager.cc",
         "pmi_manager.h",
         "process_manager.cc",
+        "singleton.cc",
+        "singleton.h",
     ] + select({
         "//platform/bazel:with_pmix": ["pmix_manager.cc"],
         "//conditions:default": ["no_pmix.cc"],

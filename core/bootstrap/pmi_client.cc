@@ -22,9 +22,15 @@ absl::Status PmiClient::Open(int fd) {
 absl::Status PmiClient::Tell(absl::string_view command) const {
   // One write, because Slurm takes each command from one read.
   const std::string line = absl::StrCat("cmd=", command, "\n");
-  if (send(fd_, line.data(), line.size(), MSG_NOSIGNAL) == std::ssize(line))
-    return absl::OkStatus();
+  if (platform::WriteAll(fd_, line).ok()) return absl::OkStatus();
   return platform::ErrnoStatus(absl::StrCat("cannot reach the launcher through PMI_FD=", fd_));
+}
+
+absl::Status PmiClient::Attach(absl::string_view bytes) const {
+  absl::Status status;
+  for (size_t at = 0; at < bytes.size(); at += kLongestEncoded)
+    status.Update(Tell("attach bytes=" + Encoded(bytes.substr(at))));
+  return status;
 }
 
 absl::Status PmiClient::Receive(bool wait) {

@@ -36,6 +36,8 @@ class PmiClient {
   std::vector<PmiLine> TakeNotices() { return std::exchange(notices_, {}); }
 
   absl::Status Tell(absl::string_view command) const;
+  // Sends bytes of any length for the next command. Only Ingot's launcher takes them.
+  absl::Status Attach(absl::string_view bytes) const;
 
  private:
   int fd_ = -1;  // Left open: launchers take its closing for the end of the process.

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <map>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
@@ -13,13 +14,13 @@
 #include "core/base/bytes.h"
 #include "core/bootstrap/launch_environment.h"
 #include "core/bootstrap/pmi_client.h"
+#include "platform/memory.h"
 
 namespace ingot {
 namespace {
 
 // In base64, with the rest of its command, this fits Slurm's limit of 1,024 bytes a line.
 constexpr size_t kBytesPerValue = 540;
-constexpr size_t kLongestMessage = 2048;
 
 // Slurm and Hydra hang up at PMI's finalize, yet a session may be opened after MPI_Finalize. So
 // there the connection is kept, and finalized as the process exits.
@@ -53,10 +54,6 @@ void FlushOutputByLine() {
   }
 }
 
-std::string Encoded(absl::string_view text) {
-  return absl::WebSafeBase64Escape(text.substr(0, kLongestMessage));
-}
-
 class PmiManager final : public ProcessManager {
  public:
   PmiManager(Job job, Connection& connection)
@@ -65,11 +62,8 @@ class PmiManager final : public ProcessManager {
         // A launcher keeps each key for good, and a rank may join its job more than once.
         prefix_("ingot-" +
                 std::string(pmi_.greeting().Number("joins").value_or(connection.joins++), '-')) {
-    if (supervises()) pmi_.Tell("listen").IgnoreError();
-    const std::string secret = absl::HexStringToBytes(pmi_.greeting()["secret"]);
-    joined_ = gets_wait_ = secret.size() == sizeof job_.secret;
-    if (joined_) job_.secret = Load<Secret>(secret.data());
-    LearnLayout();
+    ReadGreeting();
+    nodes_ = LearnLayout();
   }
 
   int NodeOf(int rank) const override { return nodes_.NodeOf(rank); }
@@ -81,7 +75,7 @@ class PmiManager final : public ProcessManager {
 
   absl::Status Publish(absl::string_view address) override {
     own_address_ = std::string(address);
-    joined_ |= job_.size == 1;
+    if (job_.size == 1 && !std::exchange(joined_, true)) job_.secret = RandomSecret();
     if (job_.size == 1) return absl::OkStatus();
     absl::Status status = Put(absl::StrCat(prefix_, job_.rank), address);
     if (joined_) return status;
@@ -102,6 +96,7 @@ class PmiManager final : public ProcessManager {
 
   absl::Status EnterBarrier(Barrier which) override {
     if (job_.size == 1 || (which == Barrier::kStart && !gets_wait_)) return absl::OkStatus();
+    barrier_ = which;
     return pmi_.EnterBarrier(which == Barrier::kExit && gets_wait_ ? " leaving=1" : "");
   }
   bool in_barrier() const override { return pmi_.in_barrier(); }
@@ -129,18 +124,106 @@ class PmiManager final : public ProcessManager {
     Notices notices;
     for (const PmiLine& line : pmi_.TakeNotices()) {
       if (const auto wave = line.Number("wave")) notices.wave = wave;
+      if (const auto save = line.Number("save")) notices.save = save;
+      if (const auto status = line.Number("status")) notices.status = status;
+      const uint64_t job = line.Value<uint64_t>("job").value_or(job_.id());
       for (const absl::string_view word : absl::StrSplit(line["ended"], ',')) {
-        if (int rank = 0; absl::SimpleAtoi(word, &rank) && rank >= 0 && rank < job_.size)
-          notices.ended.push_back(rank);
+        if (int rank = 0; absl::SimpleAtoi(word, &rank)) notices.ended.push_back({job, rank});
       }
+      if (const auto revoked = line.Value<std::array<uint64_t, 2>>("revoked"))
+        notices.revoked.emplace_back(revoked->front(), revoked->back());
+      if (const auto decision = line.Value<Ballot>("decided"))
+        notices.decisions.push_back(*decision);
+      if (const auto number = line.Number("unspawned"))
+        spawn_failures_[*number] = line.Decoded("why");
     }
     return notices;
   }
 
   void ReportBlocked(const Blocked& report) override {
     pmi_.Tell(absl::StrCat("blocked state=", report.state, " balance=", report.balance,
-                           " wave=", report.wave, " text=", Encoded(report.description)))
+                           " wave=", report.wave, " polling=", report.polling ? 1 : 0,
+                           " text=", Encoded(report.description)))
         .IgnoreError();
+  }
+
+  void ReportStatus(int number, const RankStatus& status) override {
+    pmi_.Tell(absl::StrCat("status number=", number, " state=", status.state, " call=", status.call,
+                           " ms=", status.milliseconds, " awaited=", status.awaited,
+                           " text=", Encoded(status.details)))
+        .IgnoreError();
+  }
+
+  absl::StatusOr<SaveRound> Meet(const SaveRound& own, const absl::Status& problem) override {
+    const auto answer = pmi_.Ask(absl::StrCat("meet value=", Encoded(AsBytes(own)),
+                                              " problem=", Encoded(problem.message())));
+    if (!answer.ok()) return answer.status();
+    if (const auto sums = answer->Value<SaveRound>("value")) return *sums;
+    return absl::AbortedError(answer->Decoded("problem"));
+  }
+
+  // `nodes_` stays, as the collectives that are under way were chosen by it, and so is the order of
+  // every later reduction.
+  void Rejoin() override {
+    const bool was_in_barrier = in_barrier();
+    const auto settings = Settings::FromEnvironment();
+    int fd = -1;
+    if (!settings.ok() || !absl::SimpleAtoi(absl::NullSafeStringView(std::getenv("PMI_FD")), &fd) ||
+        !(pmi_ = PmiClient()).Open(fd).ok())
+      Abort(1, "a restored rank cannot reach its launcher");
+    platform::NoteLauncher(fd);
+    TheConnection().process = getpid();
+    const Job here = LoneJob(*settings);
+    job_.host = here.host;
+    job_.host_id = here.host_id;
+    job_.settings = here.settings;
+    job_.first_on_node = true;
+    ++job_.restores;
+    ReadGreeting();
+    LearnLayout();
+    if (flag_) RaiseFlag();
+    if (was_in_barrier) EnterBarrier(barrier_).IgnoreError();
+  }
+
+  void CatchUp() override { pmi_.Ask("get_maxes").IgnoreError(); }
+  void Accuse(ProcessName name) override { TellValue("accuse", name); }
+  void Revoke(uint64_t context, uint64_t members) override {
+    TellValue("revoke", std::array{context, members});
+  }
+  void Cast(const Ballot& ballot) override { TellValue("cast", ballot); }
+
+  int UniverseSize() override {
+    const auto answer = supervises() ? pmi_.Ask("get_universe_size") : PmiLine("");
+    return answer.value_or(PmiLine("")).Number("size").value_or(job_.size);
+  }
+
+  absl::StatusOr<int> Spawn(const SpawnRequest& request) override {
+    if (!supervises()) return ProcessManager::Spawn(request);
+    absl::Status status = pmi_.Attach(request.Serialize());
+    status.Update(pmi_.Tell(absl::StrCat("spawn number=", ++spawns_)));
+    if (!status.ok()) return status;
+    return spawns_;
+  }
+  std::optional<std::string> TakeSpawnFailure(int number) override {
+    auto found = spawn_failures_.extract(number);
+    return found ? std::optional(std::move(found.mapped())) : std::nullopt;
+  }
+  bool spawned() const override { return pmi_.greeting()["spawned"] == "1"; }
+  absl::StatusOr<std::string> ParentPort() override {
+    const auto answer = pmi_.Ask("get_parent");
+    if (!answer.ok()) return answer.status();
+    return answer->Decoded("port");
+  }
+
+  bool PublishName(absl::string_view service, absl::string_view port) override {
+    return !supervises() || AskOfName("publish_name", service, " port=" + Encoded(port)).ok();
+  }
+  bool UnpublishName(absl::string_view service) override {
+    return supervises() && AskOfName("unpublish_name", service).ok();
+  }
+  std::optional<std::string> LookUpName(absl::string_view service) override {
+    const auto answer = supervises() ? AskOfName("lookup_name", service) : absl::NotFoundError("");
+    return answer.ok() ? std::optional(answer->Decoded("port")) : std::nullopt;
   }
 
   void Warn(absl::string_view subject, absl::string_view message) override {
@@ -165,17 +248,39 @@ class PmiManager final : public ProcessManager {
   }
 
  private:
-  void LearnLayout() {
-    nodes_ = NodeMap::Parse(pmi_.Get("PMI_process_mapping").value_or("")).value_or(NodeMap());
+  void TellValue(const char* command, const auto& value) {
+    pmi_.Tell(absl::StrCat(command, " value=", Encoded(AsBytes(value)))).IgnoreError();
+  }
+  absl::StatusOr<PmiLine> AskOfName(const char* command, absl::string_view service,
+                                    absl::string_view more = "") {
+    return pmi_.Ask(absl::StrCat(command, " service=", Encoded(service), more));
+  }
+
+  void ReadGreeting() {
+    if (supervises()) {
+      pmi_.Tell("listen").IgnoreError();
+      job_.saves = std::string(absl::NullSafeStringView(std::getenv(kSavesVariable)));
+    }
+    const std::string secret = absl::HexStringToBytes(pmi_.greeting()["secret"]);
+    joined_ = gets_wait_ = secret.size() == sizeof job_.secret;
+    if (joined_) job_.secret = Load<Secret>(secret.data());
+    job_.launcher = pmi_.greeting().Value<uint64_t>("id").value_or(0);
+    job_.tolerates_faults = pmi_.greeting()["ft"] == "1";
+  }
+
+  NodeMap LearnLayout() {
+    NodeMap nodes =
+        NodeMap::Parse(pmi_.Get("PMI_process_mapping").value_or("")).value_or(NodeMap());
     job_.ranks_on_node = 0;
     for (int rank = 0; rank < job_.size; ++rank) {
-      if (nodes_.NodeOf(rank) != nodes_.NodeOf(job_.rank)) continue;
+      if (nodes.NodeOf(rank) != nodes.NodeOf(job_.rank)) continue;
       ++job_.ranks_on_node;
       job_.first_on_node &= rank >= job_.rank;
     }
     // Only the launcher knows how many processors there were before it bound this rank.
     const auto told = pmi_.greeting().Number("crowded");
     job_.oversubscribed = told ? *told != 0 : job_.ranks_on_node > sysconf(_SC_NPROCESSORS_ONLN);
+    return nodes;
   }
 
   // PMI-1 allows no other command within a barrier. Only Ingot's launcher serves them there.
@@ -207,6 +312,9 @@ class PmiManager final : public ProcessManager {
   NodeMap nodes_;
   bool gets_wait_;  // The launcher answers a get once the key is put, so it needs no barrier.
   bool joined_;
+  Barrier barrier_ = Barrier::kStart;  // The last that it has entered.
+  int spawns_ = 0;
+  std::map<int, std::string> spawn_failures_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -28,6 +29,16 @@ absl::string_view PmiLine::operator[](absl::string_view key) const {
 std::optional<int> PmiLine::Number(absl::string_view key) const {
   int number = 0;
   return absl::SimpleAtoi((*this)[key], &number) ? std::optional(number) : std::nullopt;
+}
+
+std::string PmiLine::Decoded(absl::string_view key) const {
+  std::string bytes;
+  absl::WebSafeBase64Unescape((*this)[key], &bytes);
+  return bytes;
+}
+
+std::string Encoded(absl::string_view bytes) {
+  return absl::WebSafeBase64Escape(bytes.substr(0, kLongestEncoded));
 }
 
 std::optional<std::string> TakeLine(std::string& input) {

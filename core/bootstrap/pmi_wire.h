@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "core/base/bytes.h"
 
 namespace ingot {
 
@@ -21,10 +22,21 @@ class PmiLine {
   // Empty if the key is missing.
   absl::string_view operator[](absl::string_view key) const;
   std::optional<int> Number(absl::string_view key) const;
+  // For a value that Encoded has made.
+  std::string Decoded(absl::string_view key) const;
+  template <class T>
+  std::optional<T> Value(absl::string_view key) const {
+    const std::string bytes = Decoded(key);
+    return bytes.size() == sizeof(T) ? std::optional(Load<T>(bytes.data())) : std::nullopt;
+  }
 
  private:
   std::vector<std::pair<std::string, std::string>> fields_;
 };
+
+// Any bytes as one word. It keeps only as many as leave room in a line for other fields.
+inline constexpr size_t kLongestEncoded = 2048;
+std::string Encoded(absl::string_view bytes);
 
 // Removes the first whole line from `input` and returns it, without its newline.
 std::optional<std::string> TakeLine(std::string& input);

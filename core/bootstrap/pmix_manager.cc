@@ -58,7 +58,7 @@ class PmixManager final : public ProcessManager {
     const auto [entry, is_new] = nodes_.try_emplace(rank, rank);
     const auto host = is_new ? Value(rank, PMIX_HOSTNAME) : nullptr;
     if (host != nullptr && host->type == PMIX_STRING)
-      entry->second = hosts_.try_emplace(host->data.string, rank).first->second;
+      entry->second = static_cast<int>(Fingerprint(host->data.string) >> 33);
     return entry->second;
   }
   std::optional<int> ApplicationNumber() override { return Number(job_.rank, PMIX_APPNUM); }
@@ -160,7 +160,6 @@ class PmixManager final : public ProcessManager {
   PmixClient& client_;
   std::string prefix_;  // Of its keys.
   mutable absl::flat_hash_map<int, int> nodes_;
-  mutable absl::flat_hash_map<std::string, int> hosts_;
   bool in_fence_ = false;
   bool joined_ = false;
 };

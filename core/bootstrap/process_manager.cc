@@ -8,12 +8,13 @@
 #include "core/base/text.h"
 #include "core/bootstrap/pmi_manager.h"
 #include "core/bootstrap/pmix_manager.h"
+#include "core/bootstrap/singleton.h"
 
 namespace ingot {
 
 std::unique_ptr<ProcessManager> ProcessManager::Connect() {
   const auto settings = Settings::FromEnvironment();
-  auto manager = std::make_unique<ProcessManager>(LoneJob(settings.value_or(Settings())));
+  auto manager = NewSingleton(LoneJob(settings.value_or(Settings())));
   // The launcher comes first, so that it prints a wrong setting once rather than for every rank.
   auto launched = ConnectToPmix(manager->job_);
   if (launched.ok() && *launched == nullptr) launched = ConnectToPmi(manager->job_);
@@ -35,6 +36,11 @@ absl::Status ProcessManager::AwaitBarrier() {
   absl::Status status;
   while (status.ok() && in_barrier()) status = Poll(true);
   return status;
+}
+
+absl::StatusOr<int> ProcessManager::Spawn(const SpawnRequest&) {
+  return absl::UnimplementedError(
+      "the launcher of this job cannot spawn for Ingot; start the job with Ingot's mpiexec");
 }
 
 void ProcessManager::Warn(absl::string_view, absl::string_view message) {

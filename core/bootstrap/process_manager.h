@@ -1,5 +1,5 @@
-// What started this process, and introduces the ranks of its job to each other. This class is the
-// singleton, a job of one rank with no launcher; a launcher's protocol overrides it.
+// What started this process, and introduces the ranks of its job to each other. The defaults suit a
+// job of one rank with no launcher; a launcher's protocol overrides them.
 #pragma once
 
 #include <memory>
@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/job.h"
+#include "core/bootstrap/requests.h"
 
 namespace ingot {
 
@@ -22,8 +23,12 @@ class ProcessManager {
 
   // What the launcher has said unasked.
   struct Notices {
-    std::vector<int> ended;   // Ranks.
+    std::vector<ProcessName> ended;
+    std::vector<std::pair<uint64_t, uint64_t>> revoked;  // As they were given to Revoke.
+    std::vector<Ballot> decisions;
     std::optional<int> wave;  // It asks blocked ranks to report again, under this number.
+    std::optional<int> save;
+    std::optional<int> status;
   };
 
   // A rank's part in the launcher's search for a deadlock.
@@ -33,6 +38,7 @@ class ProcessManager {
     std::string state;  // Changes whenever the rank stirs.
     int32_t balance;    // Records sent, less those received.
     int wave;
+    bool polling;  // In a loop of tests, which it may leave by itself.
     std::string description;
   };
 
@@ -71,6 +77,45 @@ class ProcessManager {
   virtual int descriptor() const { return -1; }
   virtual Notices TakeNotices() { return {}; }
   virtual void ReportBlocked(const Blocked& /*report*/) {}
+
+  virtual void ReportStatus(int /*number*/, const RankStatus& /*status*/) {}
+
+  // For a job that may be saved, which only Ingot's launcher starts.
+
+  // Waits for all ranks, and gives their sums, or the first problem of any.
+  virtual absl::StatusOr<SaveRound> Meet(const SaveRound& own, const absl::Status& /*problem*/) {
+    return own;
+  }
+  // For a restored process: takes up with its new launcher, host and settings.
+  virtual void Rejoin() {}
+
+  // For a job that tolerates faults, which only Ingot's launcher starts.
+
+  // Returns once all that the launcher has said so far is among the notices.
+  virtual void CatchUp() {}
+  // The launcher ends that process, or else this one, and tells of it.
+  virtual void Accuse(ProcessName /*unreachable*/) {}
+  // Every rank under the launcher gets a notice.
+  virtual void Revoke(uint64_t /*context*/, uint64_t /*members*/) {}
+  virtual void Cast(const Ballot& /*ballot*/) {}
+
+  // Other jobs.
+
+  virtual int UniverseSize() { return job_.size; }
+  // Returns a number by which to ask whether it has failed to start, and why.
+  virtual absl::StatusOr<int> Spawn(const SpawnRequest& request);
+  virtual std::optional<std::string> TakeSpawnFailure(int /*number*/) { return std::nullopt; }
+  virtual bool spawned() const { return false; }
+  // For rank 0 of such a job, once all of its ranks are running.
+  virtual absl::StatusOr<std::string> ParentPort() { return ""; }
+  // The names that all jobs under this launcher share. Each says whether it could.
+  virtual bool PublishName(absl::string_view /*service*/, absl::string_view /*port*/) {
+    return true;
+  }
+  virtual bool UnpublishName(absl::string_view /*service*/) { return false; }
+  virtual std::optional<std::string> LookUpName(absl::string_view /*service*/) {
+    return std::nullopt;
+  }
 
   // Ingot's launcher prints the first warning on each subject; under others every rank does.
   virtual void Warn(absl::string_view subject, absl::string_view message);

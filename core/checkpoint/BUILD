@@ -4,6 +4,18 @@ library(
     name = "crc32c",
     srcs = ["crc32c.cc"],
     hdrs = ["crc32c.h"],
+    visibility = [":__subpackages__"],
+)
+
+library(
+    name = "transparent",
+    srcs = ["transparent.cc"],
+    visibility = ["//core/mpi:__subpackages__"],
+    deps = [
+        "//core/checkpoint/process",
+        "//core/runtime",
+    ],
+    alwayslink = True,
 )
 
 library(

@@ -85,7 +85,9 @@ void Checkpoint::Save() {
     });
   } catch (const Error& error) {
     // If a rank has died instead, another may have published its part already.
-    if (error.code != MPI_ERR_PROC_ABORTED) fs::remove(PathOf(number, false), ignored);
+    if (error.code != MPI_ERR_PROC_ABORTED && error.code != MPIX_ERR_PROC_FAILED &&
+        error.code != MPIX_ERR_REVOKED)
+      fs::remove(PathOf(number, false), ignored);
     throw;
   }
   Together(*comm_, [&] { Publish(number); });

@@ -1,6 +1,7 @@
 #include "core/checkpoint/crc32c.h"
 
 #include <array>
+#include <cstring>
 
 namespace ingot::checkpoint {
 namespace {
@@ -18,10 +19,27 @@ constexpr auto kTables = [] {
   return tables;
 }();
 
+#ifdef __x86_64__
+// Takes the whole words, and leaves the rest.
+[[gnu::target("sse4.2")]] uint32_t ByInstruction(uint64_t crc, std::span<const std::byte>& bytes) {
+  const size_t whole = bytes.size() / 8 * 8;
+  for (const std::byte *next = bytes.data(), *end = next + whole; next != end; next += 8) {
+    uint64_t word = 0;
+    std::memcpy(&word, next, sizeof word);
+    crc = __builtin_ia32_crc32di(crc, word);
+  }
+  bytes = bytes.subspan(whole);
+  return static_cast<uint32_t>(crc);
+}
+#endif
+
 }  // namespace
 
 uint32_t Crc32c(std::span<const std::byte> bytes, uint32_t so_far) {
   uint32_t crc = ~so_far;
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("sse4.2")) crc = ByInstruction(crc, bytes);
+#endif
   for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
     const uint64_t carried = crc;
     crc = 0;

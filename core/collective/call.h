@@ -34,10 +34,8 @@ class CollectiveCall {
     return persistent ? INT_MIN + static_cast<int>(comm.persistent_collectives++ & (INT_MAX / 2))
                       : static_cast<int>(comm.collectives++ & INT_MAX);
   }
-  static bool Involves(const Communicator& comm, int job_rank) {
-    return comm.group->Find(job_rank) != MPI_UNDEFINED ||
-           comm.remote->Find(job_rank) != MPI_UNDEFINED;
-  }
+  // Why it cannot finish, if a rank of the communicator is lost or has revoked it.
+  Failure Loss() const { return comm_->worker.LossForCollectives(comm_->context); }
   static Failure SizesDisagree() {
     return Remember({MPI_ERR_TRUNCATE,
                      "a rank sent more or less than its receiver expected; the ranks' counts or "

@@ -13,10 +13,10 @@ void Star(Schedule& schedule, Blocks all, const Buffer& mine, int root, Motion a
   const Traffic traffic = comm.inter() ? kBetweenGroups : kCollective;
   if (root == (comm.inter() ? MPI_ROOT : comm.rank)) {
     for (int rank = 0; rank < comm.remote->size(); ++rank) {
-      if (rank != root) (schedule.*at_root)(comm.remote->JobRank(rank), all(rank), traffic);
+      if (rank != root) (schedule.*at_root)(rank, all(rank), traffic);
     }
   } else if (root != MPI_PROC_NULL) {
-    (schedule.*elsewhere)(comm.remote->JobRank(root), mine, traffic);
+    (schedule.*elsewhere)(root, mine, traffic);
   }
   schedule.Fence();
 }
@@ -134,15 +134,13 @@ void PlanNeighbours(Schedule& schedule, Blocks out, Blocks in) {
   const Communicator& comm = schedule.comm();
   const Topology& topology = *comm.topology;
   for (int i = 0; i < std::ssize(topology.destinations); ++i) {
-    if (topology.destinations[i] != MPI_PROC_NULL)
-      schedule.Send(comm.group->JobRank(topology.destinations[i]), out(i));
+    if (topology.destinations[i] != MPI_PROC_NULL) schedule.Send(topology.destinations[i], out(i));
   }
   for (int i = 0; i < std::ssize(topology.sources); ++i) {
     // On a grid, both neighbours in a dimension may be one rank. What it sends downwards, which
     // it does first, comes from above.
     const int slot = topology.kind == MPI_CART ? i ^ 1 : i;
-    if (topology.sources[slot] != MPI_PROC_NULL)
-      schedule.Receive(comm.group->JobRank(topology.sources[slot]), in(slot));
+    if (topology.sources[slot] != MPI_PROC_NULL) schedule.Receive(topology.sources[slot], in(slot));
   }
 }
 

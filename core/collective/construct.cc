@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/collective/connect.h"
 #include "core/collective/values.h"
 
 namespace ingot::collective {
@@ -11,11 +12,6 @@ namespace {
 
 Ref<const Group> GroupOf(std::vector<int> job_ranks, const Communicator& comm) {
   return comm.group->Sibling(std::move(job_ranks));
-}
-
-// Which group of an intercommunicator decides, where one must.
-bool IsSenior(const Communicator& inter) {
-  return inter.group->JobRank(0) < inter.remote->JobRank(0);
 }
 
 void PlanContext(Schedule& schedule, ContextId* context) {
@@ -50,26 +46,21 @@ std::vector<int> Chosen(const std::vector<Choice>& choices, int64_t color, const
   return ranks;
 }
 
-void SwapOver(Communicator& bridge, int peer, int tag, const Buffer& out, const Buffer& in) {
-  Request receive{.buffer = in,
-                  .envelope = {bridge.context | kSetUp, peer, tag},
-                  .from = bridge.remote->JobRank(peer)};
-  Request send{.buffer = out, .envelope = {bridge.context | kSetUp, bridge.rank, tag}};
-  bridge.worker.Receive(&receive);
-  bridge.worker.Send(bridge.remote->JobRank(peer), &send);
-  bridge.worker.WaitUntil([&] { return send.done() && receive.done(); });
-  receive.ThrowIfFailed();
-}
-
 // Where ranks that have no communicator in common meet: a context made from what they all know.
 Ref<Communicator> MeetingOf(Worker& worker, Ref<const Group> group, const std::string& tag) {
   std::string name = tag;
-  for (const int rank : group->JobRanks()) absl::StrAppend(&name, ",", rank);
+  for (const int rank : group->JobRanks())
+    absl::StrAppend(&name, AsBytes(worker.job().NameOf(rank)));
   return Make<Communicator>(worker, context::From(context::Space::kMeeting, Fingerprint(name)),
                             std::move(group));
 }
 
 }  // namespace
+
+bool IsSenior(const Communicator& inter) {
+  const Job& job = inter.worker.job();
+  return job.NameOf(inter.group->JobRank(0)) < job.NameOf(inter.remote->JobRank(0));
+}
 
 Ref<Communicator> CreateFrom(Worker& worker, const Group& group, const std::string& tag) {
   if (group.rank() == MPI_UNDEFINED) return {};
@@ -78,25 +69,21 @@ Ref<Communicator> CreateFrom(Worker& worker, const Group& group, const std::stri
 
 Ref<Communicator> ConnectFrom(Worker& worker, const Group& group, int leader,
                               absl::FunctionRef<int()> find_leader, const std::string& tag) {
-  const auto meet_leader = [&]() -> RemoteLeader {
+  const auto meet_leader = [&] {
     const int own = worker.job().rank;
     const int other = find_leader();
-    return {MeetingOf(worker, group.Sibling({std::min(own, other), std::max(own, other)}), tag),
-            own < other ? 1 : 0};
+    const bool first = worker.job().Precedes(other);
+    return SwapOver(
+        MeetingOf(worker, group.Sibling({first ? own : other, first ? other : own}), tag),
+        first ? 1 : 0, 0);
   };
-  return Connect(*MeetingOf(worker, &group, tag), leader, meet_leader, 0);
-}
-
-void CheckDisjoint(const Group& group, std::span<const int> job_ranks) {
-  for (const int rank : job_ranks) {
-    Require(group.Find(rank) == MPI_UNDEFINED, MPI_ERR_COMM,
-            "the two groups must be disjoint, but both hold rank ", rank, " of the job");
-  }
+  return Connect(*MeetingOf(worker, &group, tag), leader, meet_leader);
 }
 
 Ref<Communicator> PlanDuplicate(Schedule& schedule) {
   Communicator& comm = schedule.comm();
-  Ref<Communicator> copy = Make<Communicator>(comm.worker, 0, comm.group, comm.remote);
+  Ref<Communicator> copy =
+      Make<Communicator>(comm.worker, context::kUndecided, comm.group, comm.remote);
   copy->topology = comm.topology;
   schedule.Keep(*copy);
   PlanContext(schedule, &copy->context);
@@ -136,37 +123,12 @@ Ref<Communicator> Create(Communicator& comm, const Group& group) {
 
 Ref<Communicator> CreateAmong(Communicator& comm, const Group& group, int tag) {
   if (group.rank() == MPI_UNDEFINED) return {};
-  const Ref<Communicator> meeting = Make<Communicator>(
-      comm.worker, context::In(context::Space::kGroupCreation, comm.context), &group);
+  ThrowIf(comm.revoked);
+  const Ref<Communicator> meeting =
+      MeetingOf(comm.worker, &group, std::string(AsBytes(comm.context)));
   meeting->collectives = tag;
+  meeting->revoked_with = comm.context;
   return Make<Communicator>(comm.worker, AgreeOnContext(*meeting), &group);
-}
-
-Ref<Communicator> Connect(Communicator& local, int local_leader,
-                          absl::FunctionRef<RemoteLeader()> find_leader, int tag) {
-  struct Side {
-    ContextId context;
-    int64_t size;
-  };
-  const Side ours{local.worker.NewContext(), local.size};
-  Side theirs{};
-  std::vector<int> ranks;
-  OnRoot(local, local_leader, [&] {
-    const auto [bridge, remote_leader] = find_leader();
-    CheckDisjoint(*local.group, std::array{bridge->remote->JobRank(remote_leader)});
-    SwapOver(*bridge, remote_leader, tag, Over(ours), Over(theirs));
-    theirs.context = std::min(theirs.context, ours.context);
-    ranks.resize(theirs.size);
-    SwapOver(*bridge, remote_leader, tag, Over(local.group->JobRanks()), Over(ranks));
-    CheckDisjoint(*local.group, ranks);
-  });
-  Schedule::Run(local,
-                [&](Schedule& schedule) { PlanBroadcast(schedule, Over(theirs), local_leader); });
-  ranks.resize(theirs.size);
-  Schedule::Run(local,
-                [&](Schedule& schedule) { PlanBroadcast(schedule, Over(ranks), local_leader); });
-  return Make<Communicator>(local.worker, theirs.context, local.group,
-                            GroupOf(std::move(ranks), local));
 }
 
 Ref<Communicator> Merge(Communicator& inter, bool high) {

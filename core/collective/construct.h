@@ -30,16 +30,8 @@ Ref<Communicator> CreateFrom(Worker& worker, const Group& group, const std::stri
 Ref<Communicator> ConnectFrom(Worker& worker, const Group& group, int leader,
                               absl::FunctionRef<int()> find_leader, const std::string& tag);
 
-struct RemoteLeader {
-  Ref<Communicator> bridge;
-  int rank;  // In the bridge.
-};
-
-// The same, for the leader of another communicator.
-Ref<Communicator> Connect(Communicator& local, int local_leader,
-                          absl::FunctionRef<RemoteLeader()> find_leader, int tag);
-// Throws if the group holds any of those ranks of the job.
-void CheckDisjoint(const Group& group, std::span<const int> job_ranks);
+// Whether the local group of an intercommunicator is the one that decides, where one must.
+bool IsSenior(const Communicator& inter);
 Ref<Communicator> Merge(Communicator& inter, bool high);
 
 struct Edge {

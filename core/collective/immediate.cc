@@ -7,20 +7,7 @@
 namespace ingot::collective {
 namespace {
 
-// Lets the worker fail the requests of a collective if any member is lost. It is never resumed.
-struct Membership : Task {
-  explicit Membership(const Communicator& comm) : comm(comm) { unfinished = INT_MAX; }
-  void Resume() override {}
-  bool Concerns(int rank) const override { return CollectiveCall::Involves(comm, rank); }
-
-  const Communicator& comm;
-};
-
-struct QueuedSends final : Membership {
-  using Membership::Membership;
-
-  std::deque<Request> requests;
-};
+using QueuedSends = std::deque<Request>;
 
 // The out-of-line parts take values, so that the inline ones can keep their state in registers.
 
@@ -28,19 +15,16 @@ struct QueuedSends final : Membership {
                                           std::span<std::byte> data, Failure failure,
                                           QueuedSends* queued) {
   const Buffer buffer = Buffer::OfBytes(data.data(), std::ssize(data));
-  if (failure == Failure::kNone ? comm.worker.TrySend(peer, envelope, buffer)
-                                : comm.worker.has_losses())
-    return queued;
-  if (queued == nullptr) queued = new QueuedSends(comm);
-  comm.worker.Send(peer, &queued->requests.emplace_back(Request{buffer, envelope, queued}),
-                   failure);
+  if (failure == Failure::kNone && comm.worker.TrySend(peer, envelope, buffer)) return queued;
+  if (queued == nullptr) queued = new QueuedSends;
+  comm.worker.Send(peer, &queued->emplace_back(Request{buffer, envelope}), failure);
   return queued;
 }
 
-[[gnu::noinline]] Failure AwaitSends(QueuedSends* queued, Failure failure) {
+[[gnu::noinline]] Failure AwaitSends(Worker& worker, QueuedSends* queued, Failure failure) {
   const std::unique_ptr<QueuedSends> owned(queued);
-  for (const Request& send : queued->requests) {
-    queued->comm.worker.Wait(send);
+  for (const Request& send : *queued) {
+    worker.Wait(send);
     if (failure == Failure::kNone) failure = send.failure;
   }
   return failure;
@@ -49,12 +33,10 @@ struct QueuedSends final : Membership {
 // `taken` is the size of the message if that has been received already, or else -1.
 [[gnu::noinline]] Failure ReceiveSlowly(Communicator& comm, int peer, Envelope envelope,
                                         std::span<std::byte> data, int64_t taken, Failure failure) {
-  struct Member final : Membership {
-    using Membership::Membership;
-  } member(comm);
-  Request receive{Buffer::OfBytes(data.data(), std::ssize(data)), envelope, &member, peer};
+  Request receive{Buffer::OfBytes(data.data(), std::ssize(data)), envelope, nullptr, peer};
   receive.total = taken;
-  if (taken < 0 && (failure == Failure::kNone || !comm.worker.has_losses())) {
+  if (taken < 0 && (failure == Failure::kNone ||
+                    comm.worker.LossForCollectives(comm.context) == Failure::kNone)) {
     comm.worker.Receive(&receive);
     comm.worker.Wait(receive);
   }
@@ -74,24 +56,26 @@ class ImmediateSteps {
 
   Communicator& comm() const { return comm_; }
 
-  void Send(int peer, Data data, Traffic = kCollective) {
-    const Envelope envelope = From(comm_.group->own_job_rank());
+  void Send(int to, Data data, Traffic = kCollective) {
+    const int peer = comm_.group->JobRank(to);
+    const Envelope envelope = From(comm_.rank);
     if (failure_ != Failure::kNone ||
         !comm_.worker.TrySendLine(peer, envelope, data.data(), data.size()))
       queued_ = SendSlowly(comm_, peer, envelope, data, failure_, queued_);
   }
-  void Receive(int peer, Data data, Traffic = kCollective) {
+  void Receive(int from, Data data, Traffic = kCollective) {
     Note();
-    Envelope envelope = From(peer);
+    const int peer = comm_.group->JobRank(from);
+    Envelope envelope = From(from);
     const int64_t taken = comm_.worker.TryReceive(peer, envelope, data.data(), data.size() + 1);
     if (taken != std::ssize(data)) [[unlikely]]
-      failure_ = ReceiveSlowly(comm_, peer, From(peer), data, taken, failure_);
+      failure_ = ReceiveSlowly(comm_, peer, From(from), data, taken, failure_);
   }
   void Signal(int peer) { Send(peer, {}); }
   void Await(int peer) { Receive(peer, {}); }
   void Fence() {
     if (queued_ != nullptr) [[unlikely]]
-      failure_ = AwaitSends(std::exchange(queued_, nullptr), failure_);
+      failure_ = AwaitSends(comm_.worker, std::exchange(queued_, nullptr), failure_);
   }
   static void Copy(Data from, Data to) {
     if (from.data() != to.data()) CopyBytes(to.data(), from.data(), from.size());
@@ -103,8 +87,8 @@ class ImmediateSteps {
   }
 
  private:
-  Envelope From(int job_rank) const {
-    return signature_.Sign(comm_.context | kCollective, job_rank, tag_);
+  Envelope From(int sender) const {
+    return signature_.Sign(comm_.context | kCollective, sender, tag_);
   }
   // It comes after the first sends, so that no peer waits for it.
   void Note() {

@@ -15,8 +15,7 @@ class BlockingCall : public CollectiveCall {
   using CollectiveCall::CollectiveCall;
 
   bool MayRunImmediately() const {
-    return comm_->algorithms != nullptr && comm_->algorithms->immediate &&
-           !comm_->worker.has_losses();
+    return comm_->algorithms != nullptr && comm_->algorithms->immediate && Loss() == Failure::kNone;
   }
   // For a collective that so many ranks of one node had better run through their area.
   bool MayRunImmediately(int smallest_meeting) const {

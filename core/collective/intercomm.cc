@@ -16,11 +16,11 @@ Buffer ReduceToLeader(Schedule& schedule, const Buffer& in) {
 }
 
 void SendAcross(Schedule& schedule, int to, const Buffer& buffer) {
-  schedule.Send(schedule.comm().remote->JobRank(to), buffer, kBetweenGroups);
+  schedule.Send(to, buffer, kBetweenGroups);
 }
 
 void ReceiveAcross(Schedule& schedule, int from, const Buffer& buffer) {
-  schedule.Receive(schedule.comm().remote->JobRank(from), buffer, kBetweenGroups);
+  schedule.Receive(from, buffer, kBetweenGroups);
 }
 
 void BarrierAcross(Schedule& schedule) {

@@ -168,20 +168,20 @@ void Schedule::Perform(const Step& step) {
   Worker& worker = comm_->worker;
   const bool sending = step.action == Step::kSend;
   Envelope envelope =
-      signature_.Sign(comm_->context | step.traffic, sending ? worker.job().rank : step.peer, tag_);
-  if (sending && failure_ == Failure::kNone && worker.TrySend(step.peer, envelope, step.target))
-    return;
+      signature_.Sign(comm_->context | step.traffic, sending ? comm_->rank : step.peer, tag_);
+  const int peer = comm_->PeerFor(step.peer, step.traffic);
+  if (sending && failure_ == Failure::kNone && worker.TrySend(peer, envelope, step.target)) return;
   if (!sending && spins_ && in_use_ == 0) {
-    if (const int64_t bytes = worker.TryReceive(step.peer, envelope, step.target); bytes >= 0)
+    if (const int64_t bytes = worker.TryReceive(peer, envelope, step.target); bytes >= 0)
       return CheckSize(bytes, step.target.bytes());
   }
   Request& request = requests_[in_use_++];
   request.buffer = step.target;
   request.envelope = envelope;
   request.owner = this;
-  request.from = step.peer;
+  request.from = peer;
   ++unfinished;
-  sending ? worker.Send(step.peer, &request, failure_) : worker.Receive(&request);
+  sending ? worker.Send(peer, &request, failure_) : worker.Receive(&request);
 }
 
 }  // namespace ingot

@@ -27,6 +27,7 @@ class Schedule final : private Task, public CollectiveCall {
   // Plans with `plan(Schedule&)`, runs to the end, and throws if that failed.
   template <class Plan>
   static void Run(const CollectiveCall& call, Plan plan) {
+    ThrowIf(call.Loss());
     const Borrowed schedule = Borrow(call);
     schedule->blocking_ = true;
     plan(*schedule);
@@ -40,7 +41,8 @@ class Schedule final : private Task, public CollectiveCall {
 
   void Begin(const CollectiveCall& call) { static_cast<CollectiveCall&>(*this) = call; }
 
-  // Peers are ranks of the job. An empty buffer is no message; Signal and Await are one.
+  // Peers are ranks of the local group, or with kBetweenGroups of the remote one. An empty buffer
+  // is no message; Signal and Await are one.
   void Send(int peer, const Buffer& buffer, Traffic traffic = kCollective);
   void Receive(int peer, const Buffer& buffer, Traffic traffic = kCollective);
   void Signal(int peer, Traffic traffic = kCollective);
@@ -77,11 +79,6 @@ class Schedule final : private Task, public CollectiveCall {
   void Fail(Failure failure) {
     if (!failed()) failure_ = failure;
   }
-  // Why it cannot finish, if a rank of the communicator is lost.
-  Failure Loss() const {
-    return comm_->worker.has_losses() ? comm_->worker.LossFor(Request::kNobody, this)
-                                      : Failure::kNone;
-  }
 
   // Fails the call if a block has another size than it may.
   void CheckSize(uint64_t sent, int64_t expected);
@@ -100,7 +97,6 @@ class Schedule final : private Task, public CollectiveCall {
 
   void Post(const Step& step);
   void Resume() override;
-  bool Concerns(int rank) const override { return Involves(*comm_, rank); }
   void Perform(const Step& step);
   void Compute(const Step& step);
 

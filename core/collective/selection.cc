@@ -9,9 +9,9 @@ namespace {
 
 Hierarchy FindHierarchy(const Communicator& comm) {
   Hierarchy found;
-  absl::flat_hash_map<int, int> place_of_node;
+  absl::flat_hash_map<uint64_t, int> place_of_node;
   for (int rank = 0; rank < comm.size; ++rank) {
-    const int node = comm.worker.table().NodeOf(comm.group->JobRank(rank));
+    const uint64_t node = comm.worker.table().NodeOf(comm.group->JobRank(rank));
     const auto [entry, is_new] = place_of_node.try_emplace(node, found.leaders.size());
     if (is_new) found.leaders.push_back(rank);
     found.node_of.push_back(entry->second);

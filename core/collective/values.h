@@ -30,6 +30,13 @@ T Share(Communicator& comm, T value, int root = 0) {
   return value;
 }
 
+inline std::string ShareText(Communicator& comm, const std::string& own, int root) {
+  std::vector<char> text(own.begin(), own.end());
+  text.resize(Share(comm, text.size(), root));
+  text = Share(comm, text, root);
+  return {text.begin(), text.end()};
+}
+
 template <class T>
 std::vector<T> Collect(Communicator& comm, const T& own) {
   std::vector<T> all(comm.size);
@@ -49,11 +56,8 @@ inline int64_t Combine(Communicator& comm, int64_t value, MPI_Op op) {
 // Throws one rank's error on all.
 [[noreturn]] inline void ThrowErrorOf(Communicator& comm, int failed, Error own) {
   own.code = Share(comm, own.code, failed);
-  std::vector<char> text(own.message.begin(), own.message.end());
-  text.resize(Share(comm, text.size(), failed));
-  text = Share(comm, text, failed);
   own.message = absl::StrCat(failed == comm.rank ? "" : absl::StrCat("on rank ", failed, ": "),
-                             absl::string_view(text.data(), text.size()));
+                             ShareText(comm, own.message, failed));
   throw Error(own);
 }
 

@@ -1,15 +1,17 @@
-// An ordered set of the job's ranks.
+// An ordered set of processes, each known by its index in the PeerTable: for those of this job,
+// that is their rank in it.
 #pragma once
 
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "core/base/ref.h"
+#include "core/base/registry.h"
 #include "mpi.h"
 
 namespace ingot {
 
-class Group : public Object {
+class Group : public Object, public Registered<Group> {
  public:
   static constexpr ObjectKind kObjectKind = ObjectKind::kGroup;
 
@@ -21,7 +23,6 @@ class Group : public Object {
   int size() const { return size_; }
   // MPI_UNDEFINED if this process is not a member.
   int rank() const { return rank_; }
-  int own_job_rank() const { return own_; }
 
   bool consecutive() const { return stride_ == 1; }
   int JobRank(int rank) const {

@@ -20,8 +20,12 @@ library(
     hdrs = [
         "deadlock.h",
         "mismatch.h",
+        "observer.h",
     ],
-    visibility = ["//core/runtime:__pkg__"],
+    visibility = [
+        ":__subpackages__",
+        "//core/runtime:__pkg__",
+    ],
     deps = [
         "//core/bootstrap",
         "//core/pt2pt",

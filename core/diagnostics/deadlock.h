@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "core/bootstrap/process_manager.h"
@@ -25,15 +26,28 @@ class DeadlockWatch {
   // A report, if this rank is blocked and has not said so in these words.
   std::optional<ProcessManager::Blocked> Examine(const Sleeper& sleeper, Phase phase, int wave);
 
+  // The same for a program that has only tested for a while. Call it when a test finds nothing.
+  std::optional<ProcessManager::Blocked> ExaminePolling(Phase phase, int wave);
+  // For a thread that is inside MPI.
+  RankStatus Status(Phase phase) const;
+
   // Generalised requests that are not complete. Anything in the process might complete one.
   int64_t outside_work = 0;
 
  private:
   bool IsBlocked(Phase phase) const;
+  // What is pending, in words. It adds the ranks that are named to `awaited`.
+  std::string ListPending(Phase phase, std::set<int>& awaited) const;
   std::string Describe(Phase phase) const;
+  std::optional<ProcessManager::Blocked> Report(Phase phase, int wave, bool polling);
 
   const Worker& worker_;
   std::optional<ProcessManager::Blocked> last_;
+  // The present run of tests that have found nothing.
+  Clock::time_point polling_since_;
+  Clock::time_point last_poll_;
+  const char* polling_call_ = "";
+  uint32_t records_when_polling_ = 0;
 };
 
 }  // namespace ingot

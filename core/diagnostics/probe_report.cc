@@ -44,6 +44,7 @@ std::string DescribeBuild() {
       absl::string_view(kBuildInfo.libfabric) == "shared" ? " --libfabric=shared" : "",
       kBuildInfo.cuda ? " --cuda" : "", kBuildInfo.checkpoint ? "" : " --checkpoint=false",
       kBuildInfo.fortran ? "" : " --fortran=false", kBuildInfo.pmix ? "" : " --pmix=false",
+      kBuildInfo.profiler ? "" : " --profiler=false",
       absl::string_view(kBuildInfo.platform_layer) == "posix" ? " --platform_layer=posix" : "",
       ")");
 }
@@ -90,6 +91,7 @@ std::string BuildJson() {
                       ", \"checkpoint\": ", TrueFalse(kBuildInfo.checkpoint),
                       ", \"fortran\": ", TrueFalse(kBuildInfo.fortran),
                       ", \"pmix\": ", TrueFalse(kBuildInfo.pmix),
+                      ", \"profiler\": ", TrueFalse(kBuildInfo.profiler),
                       ", \"platform_layer\": ", JsonString(kBuildInfo.platform_layer), "}");
 }
 

@@ -86,7 +86,7 @@ void RequireSame(Communicator& comm, int64_t value, const char* what) {
 
 File::File(Communicator& over, const std::string& name, int mode, const Hints& hints)
     : Object(kObjectKind), comm(collective::Duplicate(over)), mode(mode) {
-  absl::flat_hash_map<int, int> ranks_on;
+  absl::flat_hash_map<uint64_t, int> ranks_on;
   std::vector<std::pair<int, int>> order;
   order.reserve(comm->size);
   for (int rank = 0; rank < comm->size; ++rank)

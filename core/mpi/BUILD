@@ -1,6 +1,5 @@
 load("//platform/bazel:cc.bzl", "library")
 
-# Every chapter but spawn, which only the shared library has.
 library(
     name = "mpi",
     visibility = [
@@ -16,9 +15,11 @@ library(
         "//core/mpi/common:implementation",
         "//core/mpi/datatype",
         "//core/mpi/env",
+        "//core/mpi/ft",
         "//core/mpi/io",
         "//core/mpi/pt2pt",
         "//core/mpi/rma",
+        "//core/mpi/spawn",
         "//core/mpi/tool",
         "//core/mpi/topology",
         "//core/runtime:linked",

@@ -4,7 +4,8 @@
 //   number
 //    7..2   the kind of collective, if any                           1..0  the Traffic
 //
-// One rank draws an id and tells the others, so no search for a free one is needed.
+// One rank draws an id and tells the others, so no search for a free one is needed. Ranks repeat
+// between jobs, so one that has met another job counts on from a random point of those 53 bits.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +22,7 @@ namespace context {
 // What an id is used for. One id may be used in several spaces at once.
 enum class Space : ContextId {
   kCommunicator,
-  kGroupCreation,   // MPI_Comm_create_group, under the parent's id.
+  kAgreement,       // ULFM's agreements, which outlive a revocation, under the communicator's id.
   kMeeting,         // Ranks with no communicator in common, under a hash.
   kPartitionTerms,  // The first message of a partitioned send.
   kActiveMessages,  // Operations for the target of a window.
@@ -38,9 +39,8 @@ inline constexpr int kKinds = 1 << (kIdShift - kKindShift);
 
 inline constexpr ContextId kWorld = 0;
 
-constexpr ContextId Draw(int rank, uint32_t serial) {
-  return ContextId(rank + 1) << kRankShift | ContextId{serial} << kIdShift;
-}
+// The number from which a rank's serial numbers count.
+constexpr uint64_t FirstOf(int rank) { return uint64_t(rank + 1) << (kRankShift - kIdShift); }
 
 constexpr ContextId In(Space space, ContextId id) {
   return static_cast<ContextId>(space) << kSpaceShift | id;
@@ -57,6 +57,17 @@ constexpr ContextId WithKind(ContextId id, uint8_t kind) {
 constexpr uint8_t KindOf(ContextId id) { return (id >> kKindShift) % kKinds; }
 // With neither kind nor Traffic, as a communicator has it.
 constexpr ContextId BaseOf(ContextId id) { return id >> kIdShift << kIdShift; }
+
+// For a communicator whose ranks have yet to agree on one.
+inline constexpr ContextId kUndecided = From(Space::kShutdown, 1);
+
+// The id of the communicator whose fate this traffic shares.
+constexpr ContextId OwnerOf(ContextId id) {
+  const Space space = SpaceOf(id);
+  const bool borrowed =
+      space == Space::kNode || space == Space::kPartitionTerms || space == Space::kActiveMessages;
+  return BaseOf(borrowed ? id ^ In(space, 0) : id);
+}
 
 // Whether its tags are the program's own.
 constexpr bool IsPointToPoint(ContextId id) {

@@ -16,6 +16,8 @@ template <bool kLineOnly>
 
 [[gnu::always_inline]] inline bool Worker::Dispatch(Peer& peer, Bytes record) {
   ++received_;
+  if (attentive_) [[unlikely]]
+    Attend(peer, record);
   Request* receive = posted_.Oldest();
   if (receive == nullptr || !TryComplete<false>(*receive, record))
     return DispatchSlowly(peer, record);
@@ -28,7 +30,7 @@ template <bool kLineOnly>
 template <class T>
 [[gnu::noinline]] bool Worker::DispatchLines(T& transport, Link* link) {
   Request* receive = posted_.Oldest();
-  if (receive == nullptr) return true;
+  if (receive == nullptr || attentive_) return true;
   uint64_t total = 0;
   const auto take = [&](const std::byte* record, size_t length) __attribute__((always_inline)) {
     if (!TryComplete<true>(*receive, {record, length})) return false;
@@ -81,9 +83,14 @@ template <class T>
     ControlRecord control{kind};
     Expect(record.size() == control.size(), peer);
     std::memcpy(static_cast<void*>(&control), record.data(), record.size());
-    kind == Kind::kCredit || kind == Kind::kHolding || kind == Kind::kPull
-        ? flow_control_.OnControl(peer, control)
-        : rendezvous_.OnControl(peer, control);
+    if (kind == Kind::kCredit || kind == Kind::kHolding || kind == Kind::kPull) {
+      flow_control_.OnControl(peer, control);
+    } else if (kind == Kind::kRevoke) {
+      supervisor_.OnRevoked(control.send_id, control.receive_id);
+      last_housekeeping_ = {};
+    } else {
+      kind == Kind::kBye ? OnBye(peer) : rendezvous_.OnControl(peer, control);
+    }
     return kind != Kind::kFin || awaits_more();
   }
   return true;
@@ -183,11 +190,13 @@ void Worker::Receive(Request* receive, Message::Owner message) noexcept {
 Message* Worker::AwaitMessage(const Envelope& selector, int from) {
   Request probe{.envelope = selector, .from = from};
   probes_.Append(&probe);
-  WaitUntil(
-      [&] { return unexpected_.Find(selector) != nullptr || LossFor(from) != Failure::kNone; });
+  WaitUntil([&] {
+    return unexpected_.Find(selector) != nullptr ||
+           LossFor(from, selector.context) != Failure::kNone;
+  });
   probes_.Remove(&probe);
   Message* message = unexpected_.Find(selector);
-  if (message == nullptr) ThrowIf(LossFor(from));
+  if (message == nullptr) ThrowIf(LossFor(from, selector.context));
   return message;
 }
 

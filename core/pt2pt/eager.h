@@ -133,7 +133,7 @@ inline bool Worker::HasChores() const {
 }
 
 [[gnu::always_inline]] inline bool Worker::PollFindsNothing() {
-  if (spun_ == nullptr || spins_left_ == 0 || HasChores() || has_losses() ||
+  if (spun_ == nullptr || spins_left_ == 0 || HasChores() || is_doomed() ||
       !router_.OwnRingIsEmpty() || CoarseTime() != last_coarse_time_)
     return false;
   --spins_left_;

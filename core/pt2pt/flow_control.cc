@@ -25,6 +25,13 @@ void FlowControl::OnFreed(const Message& message) {
   for (Peer* peer : std::exchange(starved_, {})) ReturnCredits(*peer);
 }
 
+void FlowControl::Forget(const Peer& peer) {
+  std::erase(starved_, &peer);
+  for (auto& [context, holders] : held_for_us_)
+    std::erase_if(holders, [&](const Holder& holder) { return holder.peer == &peer; });
+  absl::erase_if(held_for_us_, [](const auto& entry) { return entry.second.empty(); });
+}
+
 bool FlowControl::PullFor(const Envelope& selector, int from, uint64_t batch) {
   const auto found = held_for_us_.find(selector.context);
   if (found == held_for_us_.end()) return false;

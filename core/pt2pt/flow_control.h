@@ -32,6 +32,8 @@ class FlowControl {
   void OnStored(const Message& message) { stored_bytes_ += message.cost(); }
   void OnFreed(const Message& message);
 
+  void Forget(const Peer& peer);
+
   bool peers_hold_sends() const { return !held_for_us_.empty(); }
   // Pulls held sends that a posted receive might match, and says whether there were any.
   bool PullWanted();

@@ -20,8 +20,9 @@ bool Worker::IsQuiet() const {
     return entry.second.request->stage == Request::Stage::kAwaitingReceiver &&
            entry.second.transfers == 0 && !entry.second.pipelined;
   };
-  return backlog_.empty() && ready_.empty() && polling_.empty() && direct_moves_.empty() &&
-         lost_.empty() && std::ranges::all_of(rendezvous_.sides(), unmatched);
+  return backlog_.empty() && ready_.empty() &&
+         std::ranges::all_of(polling_, &Polling::worthwhile) && direct_moves_.empty() &&
+         !is_doomed() && std::ranges::all_of(rendezvous_.sides(), unmatched);
 }
 
 uint32_t Worker::records_sent() const {
@@ -30,6 +31,19 @@ uint32_t Worker::records_sent() const {
     if (peer != nullptr) sent += peer->messages + peer->other_records;
   }
   return sent;
+}
+
+absl::string_view Worker::TransportTo(const Peer& peer) const {
+  return router_.With(peer.route, [](auto& transport) { return transport.kName; });
+}
+
+uint64_t Worker::registrations() const { return router_.host.registrations; }
+
+void Worker::Attend(const Peer& peer, Bytes record) {
+  waiter_.OnRecordFrom(peer.rank);
+  if (!traces_ || record.size() < sizeof(EagerRecord)) return;
+  const auto first = Load<EagerRecord>(record.data());
+  if (first.kind == Kind::kEager || first.kind == Kind::kRts) supervisor_.OnMessage(peer.rank, -1);
 }
 
 std::map<std::string, RailTraffic> Worker::TrafficByPath() const {
@@ -43,7 +57,8 @@ std::map<std::string, RailTraffic> Worker::TrafficByPath() const {
   for (const auto& peer : peers_) {
     if (peer == nullptr || peer->route == kSelfRoute || peer->loss != Failure::kNone) continue;
     router_.With(peer->route, [&](auto& transport) {
-      add(transport.kName, {transport.DeviceOf(peer->rank), peer->messages, peer->bytes});
+      add(transport.kName,
+          {transport.DeviceOf(peer->rank), peer->messages, peer->bytes - peer->bytes_read});
     });
   }
   router_.Each([&](auto& transport, Route) {

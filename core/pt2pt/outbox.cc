@@ -110,10 +110,17 @@ class Worker::Outbox {
   }
   bool NeedsRts(const Request& send) const { return send.synchronous || !MayBeEager(send); }
 
+  // Before the record is published, or it might arrive first.
+  void Trace(const Request& send) {
+    if (worker_.traces_) [[unlikely]]
+      worker_.supervisor_.OnMessage(peer_.rank, static_cast<int64_t>(send.total));
+  }
+
   bool SendRts(Request& send) {
     const auto bytes = static_cast<int64_t>(send.total);
     const bool carries = MayBeEager(send) && kRtsBeforeData + bytes <= peer_.max_record;
     return Put(carries ? kRtsBeforeData + bytes : sizeof(RtsRecord), [&](std::byte* record) {
+      Trace(send);
       const RtsRecord rts = worker_.rendezvous_.Begin(peer_, &send, carries);
       if (!carries) return ingot::Store(record, rts);
       std::memcpy(record, &rts, kRtsBeforeData);
@@ -127,6 +134,7 @@ class Worker::Outbox {
     return Put(sizeof(EagerRecord) + bytes, [&](std::byte* record) {
       EncodeEager(record, peer_, send.envelope, send.total,
                   [&](std::byte* to) { Pack(send.buffer, 0, static_cast<int64_t>(bytes), to); });
+      Trace(send);
       send.moved = bytes;
       send.stage = Request::Stage::kMoving;
     });
@@ -180,6 +188,7 @@ bool Worker::Flush(Peer& peer) {
 }
 
 void Worker::SendControl(Peer& peer, const ControlRecord& record) {
+  if (peer.loss != Failure::kNone) return;
   peer.controls.push_back(record);
   // With a queue already the link is full, and the backlog will try again.
   if (peer.controls.size() == 1) Flush(peer);
@@ -199,6 +208,9 @@ void Worker::Send(int rank, Request* send, Failure failure) noexcept {
   send->cancelled = false;
   send->total = send->buffer.bytes();
   send->failure = failure;
+  if (const Failure loss = LossFor(rank, send->envelope.context); loss != Failure::kNone)
+      [[unlikely]]
+    return Fail(send, loss);
   if constexpr (Accelerator::kLinked) {
     if (send->buffer.on_device() && rendezvous_.TrySendCopy(peer, *send)) return;
   }

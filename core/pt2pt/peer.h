@@ -5,8 +5,10 @@
 #include <list>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "core/base/clock.h"
 #include "core/pt2pt/records.h"
 #include "core/pt2pt/request.h"
 
@@ -75,8 +77,14 @@ struct Peer {
   // wait for this rank's next MPI call.
   RequestList leaving;
 
+  // By their sends' ids: its latest RTS, and the latest whose region has gone with its transport.
+  uint64_t last_rts = 0;
+  uint64_t last_stale_rts = 0;
+  uint64_t bytes_read = 0;     // By it, where there are rails. They are among `bytes`.
   uint32_t other_records = 0;  // With `messages`, it adds up to the records that were published.
   Failure loss = Failure::kNone;
+  bool said_bye = false;
+  std::optional<Clock::time_point> heard_bye;
   std::unique_ptr<Failover> failover;
 };
 

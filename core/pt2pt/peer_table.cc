@@ -38,16 +38,48 @@ std::string Address::TransportList() const {
   return list.empty() ? "no transport" : list;
 }
 
-int PeerTable::Add(ProcessName name) {
-  if (name.job == ProcessName::kOwnJob) return name.rank;
-  const auto [entry, is_new] = index_of_.try_emplace({name.job, name.rank}, size());
-  if (is_new) added_.push_back(name);
-  return entry->second;
+std::optional<int> PeerTable::Find(ProcessName name) const {
+  if (name.job == job_.id())
+    return name.rank >= 0 && name.rank < job_.size ? std::optional<int>(name.rank) : std::nullopt;
+  const auto found = index_of_.find(name);
+  return found != index_of_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+int PeerTable::Add(const Introduction& introduction, std::string address) {
+  const std::optional<int> known = Find(introduction.name);
+  if (known && !job_.IsForeign(*known)) return *known;
+  const int peer = known ? *known : vacant_.empty() ? size() : *vacant_.begin();
+  vacant_.erase(peer);
+  foreigners_.resize(std::max(size(), peer + 1) - job_.size);
+  foreigners_[peer - job_.size] = {introduction, std::move(address), true};
+  job_.roster->foreigners.resize(foreigners_.size());
+  job_.roster->foreigners[peer - job_.size] = {introduction.name, introduction.secret};
+  return index_of_[introduction.name] = peer;
+}
+
+void PeerTable::Remove(int peer) {
+  if (!vacant_.insert(peer).second) return;
+  index_of_.erase(At(peer).introduction.name);
+  foreigners_[peer - job_.size] = {};
+  job_.roster->foreigners[peer - job_.size].reset();
+  job_.roster->given_up.erase(peer);
+  shares_host_.erase(peer);
+  cached_peer_ = -1;
+}
+
+Introduction PeerTable::Introduce(int peer) const {
+  if (job_.IsForeign(peer)) return At(peer).introduction;
+  return {job_.NameOf(peer), job_.secret, job_.launcher, node_of_(peer)};
+}
+
+uint64_t PeerTable::NodeOf(int peer) const {
+  return job_.IsForeign(peer) ? At(peer).introduction.name.job + At(peer).introduction.node
+                              : node_of_(peer);
 }
 
 absl::StatusOr<Address> PeerTable::AddressOf(int peer) {
   if (peer == cached_peer_) return cached_address_;
-  const auto bytes = lookup_(NameAt(peer));
+  const auto bytes = job_.IsForeign(peer) ? At(peer).address : lookup_(peer);
   auto address = bytes.ok() ? Address::Parse(*bytes) : bytes.status();
   if (address.ok()) std::tie(cached_peer_, cached_address_) = std::pair(peer, *address);
   return address;
@@ -61,7 +93,9 @@ bool PeerTable::SharesHost(int peer) {
 
 std::string PeerTable::Describe(int peer) {
   const std::string host = peer == job_.rank ? job_.host : AddressOf(peer).value_or(Address()).host;
-  return absl::StrCat("rank ", NameAt(peer).rank, host.empty() ? "" : " on ", host);
+  return absl::StrCat("rank ", job_.NameOf(peer).rank,
+                      job_.IsForeign(peer) ? " of another job" : "", host.empty() ? "" : " on ",
+                      host);
 }
 
 }  // namespace ingot

@@ -70,8 +70,11 @@ bool Worker::DoChores() {
 
   if (!polling_.empty()) {
     if (job_.oversubscribed && ready_.empty()) sched_yield();
-    ready_.insert(ready_.end(), polling_.begin(), polling_.end());
-    polling_.clear();
+    std::erase_if(polling_, [this](const Polling& each) {
+      if (each.worthwhile != nullptr && !(*each.worthwhile)()) return false;
+      ready_.push_back(each.task);
+      return true;
+    });
   }
   // A task may give up the library lock for a user's function, so it leaves the list first.
   while (!ready_.empty()) {
@@ -85,7 +88,9 @@ bool Worker::DoChores() {
 
 bool Worker::Housekeep(bool supervisor_readable) {
   supervisor_.Housekeep(supervisor_readable);
-  bool happened = false;
+  if (!departed_.empty()) GiveUpDeparted();
+  // What the caller has armed may be gone.
+  bool happened = std::exchange(replugged_, false);
   router_.Each([&](auto& transport, Route) { happened |= transport.Progress(); });
   last_housekeeping_ = Clock::now();
   happened |= rendezvous_.TakeOverShares();
@@ -104,9 +109,9 @@ void Worker::Poll() {
   if (Progress()) return;
   // A program may test only now and then, so the count of polls is not enough of a guide here.
   const int64_t coarse_time = CoarseTime();
-  const bool looks =
-      std::exchange(last_coarse_time_, coarse_time) != coarse_time || polls_ % 32 == 0;
-  if (looks && HousekeepIfDue(Clock::now())) {
+  const bool later = std::exchange(last_coarse_time_, coarse_time) != coarse_time;
+  if (later) supervisor_.OnIdlePoll();
+  if ((later || polls_ % 32 == 0) && HousekeepIfDue(Clock::now())) {
     Progress();
   } else if (job_.oversubscribed || LibraryLock::Contended()) {
     LibraryLock::Yield();
@@ -121,8 +126,12 @@ bool Worker::HasOperations() const {
 }
 
 bool Worker::WorkInBackground(int bell, absl::FunctionRef<bool()> recalled) {
-  in_background_ = true;
-  const bool worked = waiter_.ServeInBackground(bell, recalled);
+  return InBackground([&] { return waiter_.ServeInBackground(bell, recalled); });
+}
+
+bool Worker::InBackground(absl::FunctionRef<bool()> work) {
+  if (std::exchange(in_background_, true)) return work();
+  const bool worked = work();
   in_background_ = false;
   for (Task* task : std::exchange(deferred_, {})) NotifyOwner(*task);
   return worked;

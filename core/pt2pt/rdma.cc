@@ -4,7 +4,10 @@
 
 namespace ingot {
 
-bool Worker::UsesSharedMemory() { return !router_.address().On("shm").empty(); }
+// A job that may be saved keeps nothing in shared memory or in an adapter beyond its links.
+bool Worker::UsesSharedMemory() {
+  return job_.saves.empty() && !router_.address().On("shm").empty();
+}
 
 bool Worker::TryCopy(int rank, std::byte* local, uint64_t remote, size_t bytes, bool writing) {
   Peer& peer = PeerFor(rank);
@@ -16,12 +19,14 @@ bool Worker::TryCopy(int rank, std::byte* local, uint64_t remote, size_t bytes, 
 }
 
 bool Worker::ReachesWindows(int rank) {
-  return router_.With(PeerFor(rank).route,
-                      [](auto& transport) { return OneSided<decltype(transport)>; });
+  return job_.saves.empty() && router_.With(PeerFor(rank).route, [](auto& transport) {
+    return OneSided<decltype(transport)>;
+  });
 }
 
 MemoryHandle Worker::RegisterWindow(int rank, std::byte* data, size_t bytes) {
   Peer& peer = PeerFor(rank);
+  if (peer.loss != Failure::kNone) return {};
   MemoryHandle memory = router_.With(peer.route, [&](auto& transport) {
     if constexpr (OneSided<decltype(transport)>)
       return transport.RegisterWindow(Connect(peer), data, bytes);

@@ -7,6 +7,8 @@
 //   On a device:   Rts. Unless it can read the data, the receiver answers Pipeline.
 //   Flow control:  Credit, Holding and Pull: see flow_control.h.
 //   Failover:      On the new transport, Replayed wraps each record that the old one may have lost.
+//   Revocation:    Revoke names a communicator, by its context in `send_id` and its members' hash.
+//   Between jobs:  A process that finalizes says Bye, and waits to hear the same.
 #pragma once
 
 #include <cstddef>
@@ -54,6 +56,8 @@ enum class Kind : uint32_t {
   kHolding,
   kPull,
   kReplayed,
+  kRevoke,
+  kBye,
 };
 
 struct EagerRecord {
@@ -126,7 +130,7 @@ struct ControlRecord {
   uint64_t send_id;
   uint64_t receive_id;
   uint64_t offset;
-  uint64_t bytes;  // In Pull, a number of messages.
+  uint64_t bytes;  // In Pull, a number of messages; in Abort, an error class.
   union {
     Region region{};
     HeldTags held;  // In Holding and Pull.

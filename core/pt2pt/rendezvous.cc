@@ -38,7 +38,8 @@ RtsRecord Rendezvous::Begin(Peer& peer, Request* send, bool carries) {
   return {.kind = Kind::kRts,
           .contiguous = contiguous,
           .registered = side.memory.handle != nullptr,
-          .pipelines = Accelerator::kLinked,
+          // The pipeline's envelopes hold ranks of one job.
+          .pipelines = Accelerator::kLinked && !worker_.job().IsForeign(peer.rank),
           .on_device = send->buffer.on_device() || send->failed(),
           .carries = carries,
           .error = static_cast<uint16_t>(error < MPI_ERR_LASTCODE ? error : MPI_ERR_OTHER),
@@ -55,6 +56,7 @@ bool Rendezvous::OnRts(Peer& peer, Bytes record) {
   const Bytes data = rts.carries != 0 ? record.subspan(kRtsBeforeData) : Bytes();
   worker_.Expect(rts.carries != 0 ? data.size() == rts.total : record.size() == sizeof rts, peer);
   if (rts.carries != 0) worker_.flow_control_.OnEager(peer, data.size());
+  peer.last_rts = rts.send_id;
   if (Request* receive = worker_.TakeReceive(rts.envelope)) {
     Accept(peer, receive, rts, data.data());
     return true;
@@ -104,7 +106,8 @@ void Rendezvous::StartMoving(T& transport, Peer& peer, uint64_t id, const RtsRec
   const Buffer& buffer = side.request->buffer;
   const uint64_t bytes = side.remaining;
   const bool direct = rts.contiguous != 0 && buffer.contiguous();
-  const bool reads = direct && T::kBulk.reads && rts.registered != 0;
+  const bool reads =
+      direct && T::kBulk.reads && rts.registered != 0 && rts.send_id > peer.last_stale_rts;
   if (direct && T::kBulk.writes && (!reads || (bytes >= kSmallestShared && peer.open_rts == 0)))
     side.memory = transport.RegisterMemory(peer.link, buffer.data(), bytes);
   side.memory.route = peer.route;
@@ -150,7 +153,7 @@ bool Rendezvous::TakeOverShares() {
 
 void Rendezvous::OnControl(Peer& peer, const ControlRecord& record) {
   if (record.kind == Kind::kCancel) return OnCancel(peer, record.send_id);
-  if (record.kind == Kind::kAbort) return OnAbort(peer, record.send_id);
+  if (record.kind == Kind::kAbort) return OnAbort(peer, record.send_id, record.bytes);
   const bool sending = record.kind != Kind::kPutFin;
   const uint64_t id = sending ? record.send_id : record.receive_id;
   Side* side = Find(peer, id, sending);
@@ -163,7 +166,7 @@ void Rendezvous::OnControl(Peer& peer, const ControlRecord& record) {
       // Where there are rails, the reader reports these bytes, as only it knows where they went.
       if (record.flags == ControlRecord::kRead &&
           worker_.router_.With(peer.route, [](auto& transport) { return transport.kHasRails; }))
-        peer.bytes -= record.bytes;
+        peer.bytes_read += record.bytes;
       [[fallthrough]];
     case Kind::kPutFin:
       Account(id, record.bytes);
@@ -226,7 +229,7 @@ void Rendezvous::OnData(Peer& peer, Bytes record) {
 // If the transport could not move the bytes after all, they go in records.
 void Rendezvous::OnTransferFinished(uint64_t id, bool moved) {
   const auto found = sides_.find(id);
-  if (found == sides_.end() && worker_.has_losses()) return;
+  if (found == sides_.end() && worker_.troubled_) return;
   if (found == sides_.end())
     worker_.Abort(1, "a peer finished a message whose data was still moving");
   Side& side = found->second;
@@ -255,7 +258,7 @@ void Rendezvous::OnTransferFinished(uint64_t id, bool moved) {
 Rendezvous::Side* Rendezvous::Find(Peer& peer, uint64_t id, bool sending) {
   const auto found = sides_.find(id);
   // This rank may have aborted it while the peer's answer was on the way.
-  if (found == sides_.end() && worker_.has_losses()) return nullptr;
+  if (found == sides_.end() && worker_.troubled_) return nullptr;
   worker_.Expect(found != sides_.end() && found->second.sending == sending &&
                      found->second.request->peer == &peer && !found->second.pipelined,
                  peer);
@@ -284,20 +287,26 @@ void Rendezvous::OnCancel(Peer& peer, uint64_t send_id) {
   worker_.SendControl(peer, {.kind = Kind::kCancelled, .send_id = send_id});
 }
 
-void Rendezvous::OnAbort(Peer& peer, uint64_t send_id) {
+void Rendezvous::OnAbort(Peer& peer, uint64_t send_id, uint16_t error) {
+  worker_.Expect(error != MPI_SUCCESS, peer);
   if (const auto found = unmatched_.find({&peer, send_id}); found != unmatched_.end()) {
-    found->second->rts().error = MPI_ERR_PROC_ABORTED;
+    found->second->rts().error = error;
     found->second->rts().pipelines = 0;
     return;
   }
   for (auto& [id, side] : sides_) {
     if (side.sending || side.request->peer != &peer || side.remote_id != send_id) continue;
     side.aborted = true;
-    side.request->failure = FailureOfSender(peer, MPI_ERR_PROC_ABORTED);
+    side.request->failure = FailureOfSender(peer, error);
     if (side.transfers == 0 && !side.pipelined) Account(id, side.remaining);
     worker_.Flush(peer);
     return;
   }
+}
+
+void Rendezvous::DeregisterAll() {
+  for (auto& [id, side] : sides_) worker_.Deregister(std::exchange(side.memory, {}));
+  shared_.clear();
 }
 
 bool Rendezvous::FailDoomed() {
@@ -312,7 +321,7 @@ bool Rendezvous::FailDoomed() {
       sides_.erase(current);
       worker_.Fail(request, request->peer->loss);
     } else if (side.sending && !side.answered &&
-               worker_.LossFor(Request::kNobody, request->owner) != Failure::kNone) {
+               worker_.LossFor(Request::kNobody, request->envelope.context) != Failure::kNone) {
       abandoned.push_back(current->first);
     }
   }
@@ -320,8 +329,10 @@ bool Rendezvous::FailDoomed() {
   // buffer yet, it sees the Abort before it completes, as this send completes only after that left.
   for (const uint64_t id : abandoned) {
     Request& send = *sides_[id].request;
-    send.failure = worker_.LossFor(Request::kNobody, send.owner);
-    send.peer->controls.push_back({.kind = Kind::kAbort, .send_id = id});
+    send.failure = worker_.LossFor(Request::kNobody, send.envelope.context);
+    send.peer->controls.push_back({.kind = Kind::kAbort,
+                                   .send_id = id,
+                                   .bytes = static_cast<uint64_t>(Recall(send.failure).code)});
     Account(id, sides_[id].remaining);
     worker_.Flush(*send.peer);
   }

@@ -56,6 +56,8 @@ class Rendezvous {
 
   // Copies the shares that senders have not begun, as they are busy or away from MPI.
   bool TakeOverShares();
+  // For when only unmatched sends are left, and the transports are about to close.
+  void DeregisterAll();
   // Ends the messages that a loss has doomed, and says whether there were any.
   bool FailDoomed();
 
@@ -72,7 +74,7 @@ class Rendezvous {
   void StartMoving(T& transport, Peer& peer, uint64_t id, const RtsRecord& rts);
   void OnCts(Peer& peer, Side& side, const ControlRecord& cts);
   void OnCancel(Peer& peer, uint64_t send_id);
-  void OnAbort(Peer& peer, uint64_t send_id);
+  void OnAbort(Peer& peer, uint64_t send_id, uint16_t error);
 
   MemoryHandle RegisterOnDevice(Peer& peer, Request& send);
   void AcceptOnDevice(Peer& peer, uint64_t id, const RtsRecord& rts);

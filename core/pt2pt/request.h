@@ -17,8 +17,6 @@ struct Peer;
 class Task {
  public:
   virtual void Resume() = 0;
-  // Whether it cannot finish without that rank, whichever its requests are for.
-  virtual bool Concerns(int /*rank*/) const { return false; }
 
   int unfinished = 0;
 
@@ -73,6 +71,9 @@ struct Request {
   // The rank of the job that a receive waits for. It plays no part in matching.
   int from = kAnyone;
   bool synchronous = false;
+  // A receive from any source that is not marked so outlasts a failure, which the program may
+  // acknowledge.
+  bool fails_with_any = false;
 
   Stage stage = Stage::kDone;
   bool cancelled = false;

@@ -21,6 +21,14 @@ Component NotLinked(absl::string_view name) {
   return missing;
 }
 
+bool MayOpen(absl::string_view name, const Job& job) {
+  static int first_opened_after[2] = {-1, -1};
+  if (job.saves.empty() || (name != "udapl" && name != "ofi")) return true;
+  int& first = first_opened_after[name == "ofi" ? 1 : 0];
+  if (first < 0) first = job.restores;
+  return first == job.restores;
+}
+
 }  // namespace
 
 Router::Router(const Job& job, PeerTable& peers, Supervisor& supervisor)
@@ -36,6 +44,16 @@ Router::Router(const Job& job, PeerTable& peers, Supervisor& supervisor)
       peers_(peers),
       address_{job.host, job.host_id} {}
 
+void Router::Renew(Router& router, Supervisor& supervisor) {
+  const Job& job = router.host.job;
+  PeerTable& peers = router.peers_;
+  std::destroy_at(&router);
+  std::construct_at(&router, job, peers, supervisor);
+  router.transports_.Each(kNetworkRoutes, [](auto& transport, Route) {
+    if constexpr (OutlivesItself<decltype(transport)>) transport.ReleaseProcess();
+  });
+}
+
 std::vector<Component> Router::Open(const Selection& wanted, bool with_layers) {
   With(kSelfRoute, [&](auto& transport) { transport.Open(host); });
   std::vector<Component> components;
@@ -50,6 +68,12 @@ std::vector<Component> Router::Open(const Selection& wanted, bool with_layers) {
           found = {.name = found.name};
           return;
         }
+      }
+      if (!MayOpen(name, host.job)) {
+        found = {.name = found.name,
+                 .problem = {"its library cannot start again in a restored process",
+                             "restart over verbs or tcp"}};
+        return;
       }
       found = transport.Open(host);
       if (!found.usable) return;

@@ -20,6 +20,8 @@ class Router {
   // Unless `with_layers`, one that is a layer over a usable one is opened only if it is named.
   std::vector<Component> Open(const Selection& wanted, bool with_layers = false);
   const Address& address() const { return address_; }
+  // Closes them, and leaves this as it was made.
+  static void Renew(Router& router, Supervisor& supervisor);
   // Connections are accepted only from now on, as checking one takes the job's secret.
   void StartAccepting() { polled_routes_ = open_routes_; }
 

@@ -58,8 +58,9 @@ struct Signature {
   // For a root or an operation. A few pairs of those fold to the same bits.
   void Mix(uint32_t argument) { detail = (detail * 31 + argument) % 512; }
 
-  Envelope Sign(ContextId id, int job_rank, int number) const {
-    return {context::WithKind(id, kind), job_rank | detail << kDetailShift, number};
+  // `sender` is a rank in its own group.
+  Envelope Sign(ContextId id, int sender, int number) const {
+    return {context::WithKind(id, kind), sender | detail << kDetailShift, number};
   }
 
   uint8_t kind = kInternal;

@@ -5,6 +5,8 @@
 #include <string>
 
 #include "absl/strings/string_view.h"
+#include "core/base/clock.h"
+#include "core/pt2pt/context_id.h"
 
 namespace ingot {
 
@@ -20,12 +22,22 @@ class Supervisor {
   // No transport is left to that peer, or with -1 to any new one. Worker::Lose gives it up.
   virtual void OnUnreachable(int peer, const std::string& message) = 0;
 
+  // A process of another job has been added.
+  virtual void OnPeersChanged() {}
+  // A peer says that a communicator is revoked. This is called within a transport's poll.
+  virtual void OnRevoked(ContextId /*context*/, uint64_t /*members*/) {}
+
   // A sleeping worker wakes when this descriptor is readable.
   virtual int descriptor() const { return -1; }
   // Called every few milliseconds while the worker is in use, and after each sleep.
   virtual void Housekeep(bool /*readable*/) {}
   // A thread has woken with nothing to do, and is about to sleep again.
   virtual void OnLongWait(Sleeper& /*sleeper*/) {}
+  // A call that must not wait has found nothing. It is told at most every few milliseconds.
+  virtual void OnIdlePoll() {}
+  // For a worker that times its waits, or traces. A message that arrives has -1 for its size.
+  virtual void OnWaited(int /*peer*/, Clock::duration /*time*/) {}
+  virtual void OnMessage(int /*peer*/, int64_t /*bytes*/) {}
   // Half of the worker's history of collectives has been written since the last call.
   virtual void OnHistoryTurn() {}
 

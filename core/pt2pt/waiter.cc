@@ -37,6 +37,7 @@ bool Waiter::Pause(Idleness& idleness) {
 
   const Clock::time_point now = Clock::now();
   if (idleness.since == Clock::time_point()) idleness.since = now;
+  if (times_waits_) NoteIdle(now);
   // A reply that comes promptly must not find this rank in a system call.
   if (now - idleness.since >= kSpinFor && worker_.HousekeepIfDue(now)) return true;
   if (now - idleness.since >= std::chrono::microseconds(job.settings.sleep_after_us) ||
@@ -44,6 +45,26 @@ bool Waiter::Pause(Idleness& idleness) {
     return false;
   if (!spinning || now - idleness.since > kSpinFor) LibraryLock::Yield();
   return true;
+}
+
+void Waiter::NoteIdle(Clock::time_point now) {
+  if (!idle_since_) std::tie(idle_since_, awaited_) = std::pair(now, -1);
+  worker_.attentive_ = true;
+  const auto& sides = worker_.rendezvous_.sides();
+  const Request* receive = worker_.posted_.Oldest();
+  const int rank = !reasons_.empty() ? (reasons_.back()->late ? reasons_.back()->rank() : -1)
+                   : !worker_.backlog_.empty() ? worker_.backlog_.front()->rank
+                   : !sides.empty()            ? sides.begin()->second.request->peer->rank
+                   : receive != nullptr        ? receive->from
+                                               : -1;
+  if (rank >= 0) awaited_ = rank;
+}
+
+void Waiter::ReportIdleTime() {
+  const Clock::time_point now = Clock::now();
+  const Clock::duration time = now - std::exchange(idle_since_, std::nullopt).value_or(now);
+  worker_.attentive_ = worker_.traces_;
+  if (awaited_ >= 0) worker_.supervisor_.OnWaited(awaited_, time);
 }
 
 void Waiter::SleepUntil(absl::FunctionRef<bool()> done) {
@@ -94,6 +115,11 @@ void Waiter::Detach(Doorbell& doorbell) {
   std::erase(doorbells_, &doorbell);
 }
 
+void Waiter::Watch(const std::span<const pollfd>* descriptors) {
+  watched_.push_back(descriptors);
+  LibraryLock::WakeSleeper();
+}
+
 void Waiter::Sleep(absl::FunctionRef<bool()> done, int bell) {
   if (LibraryLock::SomeoneSleeps()) return LibraryLock::SleepBehindSleeper();
   Router& router = worker_.router_;
@@ -103,8 +129,13 @@ void Waiter::Sleep(absl::FunctionRef<bool()> done, int bell) {
   router.Each([&](auto& transport, Route) { transport.Arm(wakeups); });
   for (Doorbell* each : doorbells_)
     wakeups.descriptors.push_back({.fd = each->Arm(), .events = POLLIN});
+  for (const std::span<const pollfd>* each : watched_)
+    wakeups.descriptors.insert(wakeups.descriptors.end(), each->begin(), each->end());
   const bool sleeps =
       !worker_.Housekeep() && !worker_.Progress() && !worker_.flow_control_.PullWanted() && !done();
+  if (sleeps && bell < 0 && times_waits_) NoteIdle(Clock::now());
+  // Nothing announces what a polling task looks for.
+  if (!worker_.polling_.empty()) wakeups.Within(std::chrono::milliseconds(1));
   const auto timeout_ms = static_cast<int>(wakeups.timeout.count());
   if (sleeps && bell >= 0) poll(wakeups.descriptors.data(), wakeups.descriptors.size(), timeout_ms);
   if (sleeps && bell < 0) LibraryLock::Sleep(wakeups.descriptors, timeout_ms);

@@ -15,18 +15,13 @@ constexpr size_t kMostSpun = 8;
 
 // What a peer may send eagerly before it hears back. It must be the same at both ends, and well
 // above a ring's size, or a receiver that is merely slow would push small messages to rendezvous.
-int64_t InitialCredits(const Job& job, Route route) {
+int64_t InitialCredits(const Job& job, int rank, Route route) {
   if (route == kSelfRoute) return 4 << 20;
+  if (job.IsForeign(rank)) return 1 << 20;
   return std::clamp<int64_t>((32 << 20) / job.size, 256 << 10, 2 << 20);
 }
 
 }  // namespace
-
-int Worker::AddPeer(ProcessName name) {
-  const int index = table_.Add(name);
-  peers_.resize(table_.size());
-  return index;
-}
 
 void Worker::Abort(int exit_code, absl::string_view message) {
   supervisor_.Abort(exit_code, absl::StrCat(table_.Describe(job_.rank), ": ", message));
@@ -38,7 +33,7 @@ void Worker::Refuse(int rank, absl::string_view cause) {
 }
 
 [[gnu::noinline]] Peer& Worker::NewPeer(int rank, Route route) {
-  const int64_t batch = InitialCredits(job_, route) / 4;
+  const int64_t batch = InitialCredits(job_, rank, route) / 4;
   peers_[rank] = std::make_unique<Peer>(Peer{.credits = 4 * batch,
                                              .route = route,
                                              .rank = rank,
@@ -50,13 +45,18 @@ void Worker::Refuse(int rank, absl::string_view cause) {
 Peer& Worker::PeerFor(int rank) {
   if (peers_[rank] != nullptr) return *peers_[rank];
   const auto route = router_.RouteTo(rank);
-  if (!route.ok()) Refuse(rank, route.status().message());
-  return NewPeer(rank, *route);
+  if (route.ok()) return NewPeer(rank, *route);
+  if (!job_.tolerates_faults || table_.AddressOf(rank).ok()) Refuse(rank, route.status().message());
+  // It has died before it published its address, and the launcher has said so.
+  Peer& peer = NewPeer(rank, kSelfRoute);
+  peer.loss = Remember({MPIX_ERR_PROC_FAILED, table_.Describe(rank) + " has ended"});
+  troubled_ = true;
+  return peer;
 }
 
 [[gnu::noinline]] void Worker::NoteLink(Peer& peer, Link* link) {
   if (peer.spin_link != nullptr || peer.route == kSelfRoute) return;
-  if (!job_.oversubscribed &&
+  if (!job_.oversubscribed && !traces_ &&
       router_.With(peer.route, [](auto& each) { return Peeks<decltype(each)>; }))
     peer.spin_link = link;
   spun_count_ += peer.spin_link != nullptr ? 1 : kMostSpun + 1;
@@ -74,7 +74,8 @@ Link* Worker::Connect(Peer& peer) {
     if constexpr (LimitsEachLink<decltype(transport)>) best = transport.EagerLimit(peer.link);
     peer.eager_limit = std::min(chosen == Settings::kAuto ? best : chosen, 2 * peer.credit_batch);
     const auto one_record = static_cast<int64_t>(peer.max_record - sizeof(EagerRecord));
-    peer.largest_immediate = transport.kStages ? -1 : std::min(peer.eager_limit, one_record);
+    peer.largest_immediate =
+        transport.kStages || traces_ ? -1 : std::min(peer.eager_limit, one_record);
   });
   peer.ReviewImmediateLimit();
   NoteLink(peer, peer.link);

@@ -26,15 +26,18 @@ class Router;
 class Worker {
  public:
   Worker(const Job& job, Router& router, PeerTable& table, Supervisor& supervisor)
-      : router_(router), peers_(table.size()), job_(job), table_(table), supervisor_(supervisor) {}
+      : router_(router),
+        peers_(table.size()),
+        job_(job),
+        table_(table),
+        supervisor_(supervisor),
+        contexts_(context::FirstOf(job.rank)) {}
   Worker(const Worker&) = delete;
 
   const Job& job() const { return job_; }
   PeerTable& table() const { return table_; }
-  // Returns the index by which to send to a process of another job.
-  int AddPeer(ProcessName name);
-  // An id that no other call in this job returns.
-  ContextId NewContext() { return context::Draw(job_.rank, ++contexts_); }
+  // An id that no other call returns, in this job or in any that it has met.
+  ContextId NewContext() { return context::From(context::Space::kCommunicator, ++contexts_); }
   // Ends the job with "rank R on HOST: MESSAGE".
   [[noreturn]] void Abort(int exit_code, absl::string_view message);
 
@@ -139,6 +142,12 @@ class Worker {
   void Wait(const Request& request) {
     WaitUntil([&] { return request.done(); });
   }
+  // The same, while the supervisor or any of those descriptors may have news that `done` looks at.
+  void SleepUntil(absl::FunctionRef<bool()> done, std::span<const pollfd> descriptors) {
+    waiter_.Watch(&descriptors);
+    const absl::Cleanup unwatch = [&] { waiter_.Unwatch(&descriptors); };
+    SleepUntil(done);
+  }
   // The same with no spinning, for a wait that is likely to be long.
   void SleepUntil(absl::FunctionRef<bool()> done) {
     while (!done()) {
@@ -151,28 +160,81 @@ class Worker {
   bool HasWork() const;
   bool HasOperations() const;
   bool WorkInBackground(int bell, absl::FunctionRef<bool()> recalled);
+  // Runs `work` as that thread would: it keeps the library lock, and calls nothing of the
+  // program's.
+  bool InBackground(absl::FunctionRef<bool()> work);
   bool in_background() const { return in_background_; }
   // Holds one count of the task's `unfinished` until the program is inside MPI again.
   void DeferToProgram(Task& task) { deferred_.push_back(&task); }
 
   void Spawn(Activity activity) { ready_.push_back(activity.task); }
   // `co_await` it to look again at something that no transport will announce.
-  auto NextPoll() {
+  // With `worthwhile`, only once that holds; only another rank's call may bring that about.
+  auto NextPoll(const std::function<bool()>* worthwhile = nullptr) {
     struct Awaiter : std::suspend_always {
-      void await_suspend(Activity::Handle activity) const { tasks.push_back(&activity.promise()); }
-      std::vector<Task*>& tasks;
+      void await_suspend(Activity::Handle activity) const {
+        polling.push_back({&activity.promise(), worthwhile});
+      }
+      std::vector<Polling>& polling;
+      const std::function<bool()>* worthwhile;
     };
-    return Awaiter{{}, polling_};
+    return Awaiter{{}, polling_, worthwhile};
   }
 
-  // Losses: failover.cc.
+  // For saving the process: quiesce.cc.
+
+  // Does what can be done without the program, until there is a lull.
+  void Settle();
+  // Around a change of transports, while every rank is quiet and nothing is in flight.
+  void Unplug();
+  void Replug();
+
+  // Processes of other jobs: foreigners.cc.
+
+  // Returns the index by which to send to it.
+  int AddPeer(const Introduction& introduction, std::string address);
+  // Frees the indexes of those that are not `in_use`, unless a link to them is alive.
+  void RemoveForeigners(absl::FunctionRef<bool(int)> in_use);
+  // For a process that finalizes: waits until they have had all that it has sent.
+  void PartFromForeigners();
+
+  // Losses: losses.cc.
+
+  // Why some of a communicator's operations can no longer complete.
+  struct Closure {
+    Failure all = Failure::kNone;
+    Failure collectives = Failure::kNone;
+    Failure wildcards = Failure::kNone;  // Receives from any source.
+  };
 
   // Gives a peer up, so that what needs it fails with that message. If it is not `broken` and a
   // transport may still touch a buffer on its behalf, this does nothing and returns false.
   bool Lose(int rank, const std::string& message, bool broken);
-  bool has_losses() const { return !lost_.empty(); }
-  // Why an operation that needs that rank, or belongs to that task, cannot complete.
-  Failure LossFor(int rank, const Task* task = nullptr) const;
+  bool IsLost(int rank) const {
+    return peers_[rank] != nullptr && peers_[rank]->loss != Failure::kNone;
+  }
+  // What is pending there fails at the next housekeeping.
+  void Close(ContextId context, Closure closure);
+  // Tells a peer of a revocation, in order with what else is sent there.
+  void SendRevocation(int rank, ContextId context, uint64_t members);
+  const Peer* KnownPeer(int rank) const { return peers_[rank].get(); }
+
+  // Whether a rank is lost that the job cannot do without.
+  bool is_doomed() const { return fatal_ != Failure::kNone; }
+  // Why an operation in that context cannot complete. `rank` is its peer, as in Request::from.
+  Failure LossFor(int rank, ContextId context) const {
+    return troubled_ ? FindLoss(rank, context) : Failure::kNone;
+  }
+  // Whether a failure that is not acknowledged holds up the receives from any source there.
+  bool Stalls(ContextId context) const {
+    return troubled_ && job_.tolerates_faults &&
+           FindLoss(Request::kAnyone, context) != FindLoss(Request::kNobody, context);
+  }
+  Failure LossForCollectives(ContextId context) const {
+    return LossFor(Request::kNobody, context::WithKind(context, Signature::kInternal));
+  }
+  // Takes what the transports and the supervisor have to tell, and fails what is doomed.
+  bool Housekeep(bool supervisor_readable = false);
 
   // For diagnostics: inspection.cc.
 
@@ -195,6 +257,10 @@ class Worker {
   uint32_t records_sent() const;
   // By "TRANSPORT" or "TRANSPORT/DEVICE".
   std::map<std::string, RailTraffic> TrafficByPath() const;
+  absl::string_view TransportTo(const Peer& peer) const;
+  uint64_t registrations() const;
+  // Has the supervisor told of every message, which none then passes by a shortcut.
+  void TraceMessages() { attentive_ = traces_ = true; }
 
  private:
   friend FlowControl;
@@ -202,6 +268,10 @@ class Worker {
   friend Waiter;
   template <class T>
   class Outbox;
+  struct Polling {
+    Task* task;
+    const std::function<bool()>* worthwhile;
+  };
 
   // worker.cc
   Peer& NewPeer(int rank, Route route);
@@ -232,6 +302,7 @@ class Worker {
   inline bool Dispatch(Peer& peer, Bytes record);
   template <class T>
   bool DispatchLines(T& transport, Link* link);
+  [[gnu::cold]] void Attend(const Peer& peer, Bytes record);
   bool DispatchSlowly(Peer& peer, Bytes record);
   bool OnEager(Peer& peer, Bytes record);
   void OnFragment(Peer& peer, Bytes payload);
@@ -251,22 +322,35 @@ class Worker {
   // progress.cc
   inline bool HasChores() const;
   bool DoChores();
-  bool Housekeep(bool supervisor_readable = false);
   bool HousekeepIfDue(Clock::time_point now);
 
   // failover.cc
   void OnBroken(const TransportHost::Broken& broken);
   bool FailOver(Peer& peer);
   void OnReplayed(Peer& peer, Bytes record);
+
+  // foreigners.cc
+  void OnBye(Peer& peer);
+  void GiveUpDeparted();
+
+  // losses.cc
+  void DrainTransports();
+  void ForgetInTransports(int rank);
+  void DropLinks(Peer& peer);
+  Failure FindLoss(int rank, ContextId context) const;
   void Fail(Request* request, Failure failure);
   bool FailDoomed();
+  void DiscardUnexpected(absl::FunctionRef<bool(const Message&)> unwanted);
 
   Router& router_;
   std::vector<std::unique_ptr<Peer>> peers_;
   PostedReceives posted_;
   UnexpectedMessages unexpected_;
   uint32_t polls_ = 0;
-  uint32_t received_ = 0;  // Records.
+  uint32_t received_ = 0;   // Records.
+  bool troubled_ = false;   // A peer is lost, or a context is closed.
+  bool attentive_ = false;  // A wait is being timed, or messages are traced.
+  bool traces_ = false;
   uint8_t unpolled_ = 0;
   uint8_t spins_left_ = 0;  // TryReceive serves no other peer, so Progress must have its turn.
   // The peers that a receive from any source spins on, in a circle. Null unless that is all of
@@ -275,7 +359,7 @@ class Worker {
   size_t spun_count_ = 0;
   std::vector<Peer*> backlog_;  // Those with something to send, and no room for it.
   std::vector<Task*> ready_;
-  std::vector<Task*> polling_;
+  std::vector<Polling> polling_;
   FlowControl flow_control_{*this};
 
   const Job& job_;
@@ -286,12 +370,15 @@ class Worker {
   PostedReceives listening_;
   RequestList probes_;
   absl::flat_hash_map<uint64_t, Request*> direct_moves_;
-  std::vector<Peer*> lost_;
+  Failure fatal_ = Failure::kNone;
+  absl::flat_hash_map<ContextId, Closure> closures_;
+  std::vector<int> departed_;  // They have said Bye, and their links are yet to go.
   bool in_background_ = false;
+  bool replugged_ = false;
   std::vector<Task*> deferred_;
   int64_t last_coarse_time_ = 0;
   uint64_t ids_ = 0;
-  uint32_t contexts_ = 0;
+  uint64_t contexts_;
   Clock::time_point last_housekeeping_;
   CollectiveHistory history_;
 };

@@ -11,6 +11,7 @@ library(
     hdrs = glob(["*.h"]),
     deps = [
         "//core/bootstrap",
+        "//core/comm",
         "//core/diagnostics",
         "//core/pt2pt",
     ],
@@ -23,6 +24,7 @@ library(
         ":runtime",
         "//core/diagnostics:backtrace",
         "//core/diagnostics:probe_report",
+        "//core/diagnostics/profile:observer",
         "//core/pt2pt:linked",
     ],
     alwayslink = True,

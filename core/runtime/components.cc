@@ -69,7 +69,7 @@ absl::StatusOr<Address> OpenComponents(Router& router) {
 void PrintWarningsOfJob(const Job& job, PeerTable& peers) {
   if (job.settings.warn == Warn::kNone) return;
   if (const auto profiler = DescribeSkippedProfiler()) Say("warning: " + *profiler);
-  absl::flat_hash_set<int> nodes_seen;
+  absl::flat_hash_set<uint64_t> nodes_seen;
   std::map<std::string, std::vector<std::string>> hosts_with;
   for (int rank = 0; rank < job.size; ++rank) {
     if (!nodes_seen.insert(peers.NodeOf(rank)).second) continue;

@@ -1,4 +1,5 @@
-// Advances a worker's operations while the program is away from MPI.
+// Advances a worker's operations while the program is away from MPI, and does the housekeeping that
+// cannot wait for the program's next call.
 #pragma once
 
 #include <pthread.h>
@@ -19,17 +20,27 @@ class ProgressThread {
 
   // False where the system lacks what it needs. Operations then advance only inside MPI calls.
   static bool Prepare();
-  void Start();
+  // Unless it `advances` operations, it only keeps house.
+  void Start(bool advances);
   bool running() const { return thread_.has_value(); }
+  // For that thread, while it has the worker: how long the program has made no call.
+  Clock::duration absence() const {
+    return Presence::stirred() ? Clock::duration() : Clock::now() - last_seen_;
+  }
+
+  // Housekeeping is due when this is readable, or if that holds, which is asked now and then.
+  std::atomic<int> notices = -1;
+  std::atomic<bool (*)()> is_due = nullptr;
 
  private:
-  void Run();
+  void Run(bool advances);
   // A negative time is no limit.
-  void Nap(std::chrono::milliseconds time) const;
+  void Nap(std::chrono::milliseconds time);
 
   Worker& worker_;
   std::optional<pthread_t> thread_;
   std::atomic<bool> stopping_ = false;
+  Clock::time_point last_seen_ = Clock::now();
 };
 
 }  // namespace ingot

@@ -38,12 +38,12 @@ Runtime::Runtime()
     : manager_(ConnectAsOnlyCopy()),
       peers_(
           manager_->job(),
-          [this](ProcessName name) {
-            auto address = manager_->AddressOf(name.rank);
+          [this](int rank) {
+            auto address = manager_->AddressOf(rank);
             if (manager_->joined()) router_->StartAccepting();
             return address;
           },
-          [this](ProcessName name) { return manager_->NodeOf(name.rank); }),
+          [this](int rank) { return manager_->NodeOf(rank); }),
       router_(new Router(manager_->job(), peers_, *this)),
       worker_(manager_->job(), *router_, peers_, *this),
       failures_(worker_, *manager_),
@@ -56,14 +56,62 @@ Runtime::Runtime()
     std::exit(0);
   }
   // Registering for a fence, here or in a transport, is quick only while there is one thread.
-  const bool has_progress = job.settings.progress && job.size > 1 && ProgressThread::Prepare();
+  const bool profiles = !job.settings.profile.empty() || job.settings.trace;
+  const bool has_thread =
+      ((job.settings.progress && job.size > 1) || profiles || !job.saves.empty()) &&
+      ProgressThread::Prepare();
+  OpenTransports();
+  if (has_thread) StartProgress();
+  DefinePredefinedTypes();
+  if (profiles && Observe() == nullptr)
+    worker_.Abort(
+        1, "a profile is asked for, but this program's Ingot was built with --profiler=false");
+  current_ = this;
+  AttachObserver();
+  if (const absl::Status why =
+          obstacle_to_saving != nullptr ? obstacle_to_saving() : absl::OkStatus();
+      !why.ok())
+    Warn("saving", absl::StrCat("this program cannot be saved: ", why.message()));
+}
+
+void Runtime::OpenTransports() {
   const auto address = OpenComponents(*router_);
   Check(address.status());
-  if (has_progress) progress_thread_.Start();
   Check(manager_->Publish(address->Serialize()));
   if (manager_->joined()) router_->StartAccepting();
-  DefinePredefinedTypes();
-  current_ = this;
+}
+
+void Runtime::StartProgress() {
+  if (manager_->supervises()) progress_thread_.notices = manager_->descriptor();
+  progress_thread_.Start(worker_.job().settings.progress);
+}
+
+void Runtime::CloseTransports() {
+  if (Observer::current != nullptr) Observer::current->Detach(false);
+  worker_.Unplug();
+  Router::Renew(*router_, *this);
+}
+
+void Runtime::ReopenTransports(absl::FunctionRef<void()> meet) {
+  progress_thread_.notices = manager_->descriptor();
+  OpenTransports();
+  meet();
+  worker_.Replug();
+  AttachObserver();
+}
+
+Observer* Runtime::Observe() {
+  if (Observer::current != nullptr || (Observer::current = NewObserver()) == nullptr)
+    return Observer::current;
+  LibraryLock::Hook();
+  if (current_ != nullptr) current_->AttachObserver();
+  return Observer::current;
+}
+
+void Runtime::AttachObserver() {
+  if (Observer::current == nullptr) return;
+  Check(Observer::current->Attach(worker_, *manager_, progress_thread_.running()));
+  progress_thread_.is_due = +[] { return Observer::current->IsDue(); };
 }
 
 Runtime::~Runtime() { current_ = nullptr; }
@@ -81,6 +129,9 @@ Runtime& Runtime::BeginWorld() {
   if (!fresh) return runtime;
   runtime.Check(runtime.manager_->AwaitBarrier());
   runtime.router_->StartAccepting();
+  // A part of the profile names its job, whose name may have come only with that barrier.
+  if (Observer::current != nullptr && !runtime.manager_->supervises())
+    Observer::current->Write(false);
   if (runtime.worker_.job().rank == 0) PrintWarningsOfJob(runtime.worker_.job(), runtime.peers_);
   return runtime;
 }
@@ -104,7 +155,7 @@ void Runtime::EndWorld() {
   Runtime& runtime = *current_;
   runtime.AwaitOthers(Barrier::kFinalize);
   runtime.world_open_ = false;
-  if (runtime.worker_.has_losses() || !runtime.manager_->FlagIsRaised()) return runtime.Leave();
+  if (runtime.worker_.is_doomed() || !runtime.manager_->FlagIsRaised()) return runtime.Leave();
   runtime.leaving_ = false;
   if (exiting_) OnExit();
 }
@@ -128,9 +179,10 @@ void Runtime::AwaitOthers(Barrier which) {
   const auto await_barrier = [this] {
     worker_.SleepUntil([this] { return !manager_->in_barrier() || failures_.job_is_ending(); });
   };
+  if (Observer::current != nullptr) Observer::current->Write(true);
   await_barrier();
-  if (!manager_->supervises() && !worker_.has_losses()) SynchroniseByMessages();
-  if (worker_.has_losses() || failures_.job_is_ending()) return;
+  if (!manager_->supervises() && !worker_.is_doomed()) SynchroniseByMessages();
+  if (worker_.is_doomed() || failures_.job_is_ending()) return;
   if (sessions_ != 0) manager_->RaiseFlag();
   leaving_ = true;
   Check(manager_->EnterBarrier(which));
@@ -142,7 +194,7 @@ void Runtime::AwaitOthers(Barrier which) {
 void Runtime::SynchroniseByMessages() {
   const Job& job = worker_.job();
   constexpr ContextId kContext = context::In(context::Space::kShutdown, 0);
-  for (int distance = 1; distance < job.size && !worker_.has_losses(); distance *= 2) {
+  for (int distance = 1; distance < job.size && !worker_.is_doomed(); distance *= 2) {
     const int from = (job.rank - distance + job.size) % job.size;
     Request send{Buffer::OfBytes(nullptr, 0), {kContext, job.rank, 0}};
     Request receive{send.buffer, {kContext, from, 0}};
@@ -163,11 +215,14 @@ void Runtime::Leave() {
                        " messages ", traffic.bytes, " bytes"));
     }
   }
+  if (Observer::current != nullptr) Observer::current->Detach(!failures_.job_is_ending());
+  if (!failures_.job_is_ending()) worker_.PartFromForeigners();
   manager_->Finalize();
   delete this;
 }
 
 void Runtime::Abort(int exit_code, absl::string_view message) {
+  if (Observer::current != nullptr) Observer::current->OnAbort();
   manager_->Abort(exit_code, message);
 }
 
@@ -180,8 +235,15 @@ void Runtime::Warn(const std::string& subject, const std::string& message) {
 }
 
 void Runtime::OnUnreachable(int peer, const std::string& message) {
+  if (leaving_ && worker_.job().IsForeign(peer)) worker_.Lose(peer, message, true);
   if (leaving_) return;
   peer < 0 ? worker_.Abort(1, message) : failures_.OnUnreachable(peer, message);
+}
+
+void Runtime::OnPeersChanged() {
+  failures_.OnPeersChanged();
+  if (!progress_thread_.running() && worker_.job().settings.progress && ProgressThread::Prepare())
+    StartProgress();
 }
 
 void Runtime::Housekeep(bool readable) {
@@ -190,16 +252,50 @@ void Runtime::Housekeep(bool readable) {
     Check(status);
   if (manager_->joined()) router_->StartAccepting();
   failures_.GiveUpEndedRanks();
+  fault_tolerance_.Review();
+  if (!saving_) ServeRequests();
+}
+
+void Runtime::ServeRequests() {
+  if (Observer::current != nullptr && Observer::current->IsDue()) Observer::current->Write(false);
+  if (const auto number = std::exchange(failures_.notices().status, std::nullopt)) {
+    RankStatus status = deadlock_watch_.Status(phase());
+    if (own_presence.helper && status.state != "polling")
+      status = {"computing", "", Milliseconds(progress_thread_.absence())};
+    manager_->ReportStatus(*number, status);
+  }
+  const int save = std::exchange(failures_.notices().save, std::nullopt).value_or(0);
+  if (save <= last_save_) return;  // The launcher asks again until all have come.
+  last_save_ = save;
+  if (save_rank == nullptr) {
+    const auto refusal =
+        absl::UnimplementedError("the program's Ingot was built with --checkpoint=false");
+    return manager_->Meet({save, SaveRound::Step::kSettle}, refusal).IgnoreError();
+  }
+  saving_ = true;
+  worker_.InBackground([&] { return save_rank(*this, save), true; });
+  saving_ = false;
+}
+
+DeadlockWatch::Phase Runtime::phase() const {
+  return {.leaving = leaving_,
+          .sessions_open = sessions_ != 0,
+          .own_threads = progress_thread_.running() ? 1U : 0U};
+}
+
+void Runtime::OnIdlePoll() {
+  if (!manager_->supervises()) return;
+  if (const auto polling =
+          deadlock_watch_.ExaminePolling(phase(), failures_.notices().wave.value_or(0)))
+    manager_->ReportBlocked(*polling);
 }
 
 void Runtime::OnLongWait(Sleeper& sleeper) {
   CheckCollectives(kCheckedWhenIdle);
-  const DeadlockWatch::Phase phase{.leaving = leaving_,
-                                   .sessions_open = sessions_ != 0,
-                                   .own_threads = progress_thread_.running() ? 1U : 0U};
-  deadlock_watch_.ReportLongWait(sleeper, phase);
+  deadlock_watch_.ReportLongWait(sleeper, phase());
   if (!manager_->supervises()) return;
-  if (const auto blocked = deadlock_watch_.Examine(sleeper, phase, failures_.wave()))
+  if (const auto blocked =
+          deadlock_watch_.Examine(sleeper, phase(), failures_.notices().wave.value_or(0)))
     manager_->ReportBlocked(*blocked);
 }
 

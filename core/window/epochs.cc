@@ -3,6 +3,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/collective/values.h"
+#include "core/window/lock_wait.h"
 #include "core/window/window.h"
 
 namespace ingot {
@@ -10,6 +11,13 @@ namespace {
 
 bool AllDone(const std::vector<Request>& requests) {
   return std::ranges::all_of(requests, &Request::done);
+}
+
+constexpr const char* kLockWords = "the lock on the window of";
+
+Activity AwaitLock(rma::LockWait& wait, bool& over) {
+  while (!wait.IsOver()) co_await wait.NextChance();
+  over = true;
 }
 
 }  // namespace
@@ -127,15 +135,20 @@ void Window::Acquire(Remote& target, bool exclusive) {
     return worker.WaitUntil([&] { return target.hold != kAsked; });  // Another thread has.
   // While this waits, kAsked keeps other threads from asking too.
   absl::Cleanup give_up = [&] { target.hold = kNone; };
+  const auto owner = [&] { return comm->group->JobRank(target.rank); };
   if (target.locks == nullptr) {
+    const Waiter::Reason reason(worker.waiter(), kLockWords, owner, false);
     target.origin->Ask(exclusive ? rma::Opcode::kLockExclusive : rma::Opcode::kLockShared);
     target.origin->Await();
     ThrowIf(target.origin->TakeFailure());
+  } else if (rma::LockWait wait(*comm, *target.locks, exclusive); !wait.IsOver()) {
+    const Waiter::Reason reason(worker.waiter(), kLockWords, owner, false);
+    bool over = false;
+    worker.Spawn(AwaitLock(wait, over));
+    worker.WaitUntil([&] { return over; });
+    ThrowIf(wait.failure);
   } else {
-    for (rma::LockAttempt attempt(*target.locks, exclusive); !attempt.Try(); LibraryLock::Yield()) {
-      worker.Poll();
-      ThrowIf(worker.LossFor(Request::kAnyone));  // It may have been the holder.
-    }
+    ThrowIf(wait.failure);
   }
   std::move(give_up).Cancel();
   target.hold = exclusive ? kExclusive : kShared;

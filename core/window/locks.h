@@ -6,6 +6,8 @@
 
 #include <atomic>
 #include <bit>
+#include <cerrno>
+#include <csignal>
 #include <cstdint>
 
 #include "core/base/clock.h"
@@ -20,7 +22,7 @@ struct alignas(128) Locks {
 
   std::atomic<int32_t> holders;         // -1 for an exclusive one.
   std::atomic<int64_t> oldest_attempt;  // When it began to wait, by the node's clock; 0 for none.
-  alignas(64) std::atomic<bool> accumulating;
+  alignas(64) std::atomic<pid_t> accumulating;
 };
 
 // One attempt to start an epoch. Newer attempts give way to the oldest, so that a stream of shared
@@ -45,8 +47,11 @@ class LockAttempt {
       locks_.oldest_attempt.compare_exchange_strong(oldest, since_, std::memory_order_relaxed);
     return false;
   }
+  // Whether Try could fail only because it gives way.
+  bool IsFree() const { return Admits(locks_.holders.load(std::memory_order_relaxed)); }
 
  private:
+  bool Admits(int32_t holders) const { return exclusive_ ? holders == 0 : holders >= 0; }
   static int64_t Now() { return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count(); }
   static bool IsTurnOf(int64_t since) {
     const uint64_t age_ms = (Now() - since) / 1'000'000;
@@ -54,8 +59,7 @@ class LockAttempt {
   }
 
   bool Take() {
-    for (int32_t seen = locks_.holders.load(std::memory_order_relaxed);
-         exclusive_ ? seen == 0 : seen >= 0;) {
+    for (int32_t seen = locks_.holders.load(std::memory_order_relaxed); Admits(seen);) {
       // Pairs with Locks::Release.
       if (locks_.holders.compare_exchange_weak(seen, exclusive_ ? -1 : seen + 1,
                                                std::memory_order_acquire))
@@ -72,16 +76,23 @@ class LockAttempt {
 // Makes an accumulate atomic. Its holder waits for nothing, so others may spin.
 class Accumulating {
  public:
-  explicit Accumulating(Locks& locks) : flag_(locks.accumulating) {
+  // In a job that outlives its ranks this is the process's id, so that its death can be seen.
+  static inline pid_t own_mark = -1;
+
+  explicit Accumulating(Locks& locks) : holder_(locks.accumulating) {
+    pid_t seen = 0;
     // Pairs with the releasing store below.
-    for (int tries = 1; flag_.exchange(true, std::memory_order_acquire); ++tries)
+    for (int tries = 1; !holder_.compare_exchange_weak(seen, own_mark, std::memory_order_acquire);
+         ++tries) {
       tries % 64 == 0 ? void(sched_yield()) : platform::Pause();
+      if (tries % 4096 != 0 || seen <= 0 || kill(seen, 0) == 0 || errno != ESRCH) seen = 0;
+    }
   }
   Accumulating(const Accumulating&) = delete;
-  ~Accumulating() { flag_.store(false, std::memory_order_release); }
+  ~Accumulating() { holder_.store(0, std::memory_order_release); }
 
  private:
-  std::atomic<bool>& flag_;
+  std::atomic<pid_t>& holder_;
 };
 
 }  // namespace ingot::rma

@@ -4,6 +4,7 @@
 
 #include "core/datatype/op.h"
 #include "core/datatype/wire.h"
+#include "core/window/lock_wait.h"
 
 namespace ingot::rma {
 namespace {
@@ -172,8 +173,9 @@ Activity Target::Serve(int rank) {
 
     if (opcode > Opcode::kSwap) {
       if (opcode == Opcode::kLockShared || opcode == Opcode::kLockExclusive) {
-        for (LockAttempt attempt(locks_, opcode == Opcode::kLockExclusive); !attempt.Try();)
-          co_await worker.NextPoll();
+        LockWait wait(comm_, locks_, opcode == Opcode::kLockExclusive);
+        while (!wait.IsOver()) co_await wait.NextChance();
+        if (wait.failure != Failure::kNone) origin.failure = wait.failure;
       }
       if (opcode == Opcode::kUnlockShared || opcode == Opcode::kUnlockExclusive)
         locks_.Release(opcode == Opcode::kUnlockExclusive);

@@ -1,5 +1,7 @@
 #include "core/window/window.h"
 
+#include <unistd.h>
+
 #include "core/collective/construct.h"
 #include "core/collective/values.h"
 
@@ -17,6 +19,7 @@ Window::Window(Communicator& over, int flavor, void* given, Part own, bool back_
   parts_ = collective::Collect(*comm, own);
   remotes_.resize(comm->size);
   Worker& worker = comm->worker;
+  if (worker.job().tolerates_faults) rma::Accumulating::own_mark = getpid();
   // A job that does without the shared-memory transport shares only what it asks to.
   const bool shared = flavor == MPI_WIN_FLAVOR_SHARED;
   const Ref<Communicator> node = collective::Split(
@@ -64,6 +67,7 @@ std::byte* Window::MappedAt(int rank) const {
 
 Window::Remote& Window::NewRemote(int rank) {
   Remote& target = *known_.emplace_back((remotes_[rank] = std::make_unique<Remote>()).get());
+  target.rank = rank;
   if (const int neighbour = neighbours_->Find(comm->group->JobRank(rank));
       neighbour != MPI_UNDEFINED)
     target.locks = &memory_->LocksOf(neighbour);

@@ -103,6 +103,7 @@ class Window : public Object {
   struct Remote {
     enum class Hold : uint8_t { kNone, kUnchecked, kAsked, kShared, kExclusive };
 
+    int rank = 0;
     rma::Locks* locks = nullptr;  // If it is a neighbour.
     std::byte* mapped = nullptr;
     bool on_host = false;  // `mapped` is host memory, and has all of its part.

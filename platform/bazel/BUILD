@@ -39,6 +39,11 @@ bool_flag(
 )
 
 bool_flag(
+    name = "profiler",
+    build_setting_default = True,
+)
+
+bool_flag(
     name = "pmix",
     build_setting_default = True,
 )
@@ -61,6 +66,7 @@ variant(
     libfabric = ":libfabric",
     platform_layer = ":platform_layer",
     pmix = ":pmix",
+    profiler = ":profiler",
     sanitized = ":sanitized",
     solaris = if_solaris(
         True,
@@ -118,6 +124,7 @@ config_setting(
 ) for flag in [
     "fortran",
     "pmix",
+    "profiler",
 ]]
 
 config_setting(

@@ -29,7 +29,7 @@ _VERBS_PROVIDERS = [
     "vmw_pvrdma",
 ]
 
-_VariantInfo = provider("The checked flags.", fields = ["checkpoint", "cuda", "fortran", "name", "pmix", "features", "layer", "libfabric", "libraries", "providers", "threads", "transports"])
+_VariantInfo = provider("The checked flags.", fields = ["checkpoint", "cuda", "fortran", "name", "pmix", "profiler", "features", "layer", "libfabric", "libraries", "providers", "threads", "transports"])
 
 def _checked(flag, values, valid):
     """Returns the values in the order of `valid`, so that equal variants build equal bytes."""
@@ -79,6 +79,7 @@ def _variant_impl(ctx):
     checkpoint = ctx.attr.checkpoint[BuildSettingInfo].value
     fortran = ctx.attr.fortran[BuildSettingInfo].value
     pmix = ctx.attr.pmix[BuildSettingInfo].value
+    profiler = ctx.attr.profiler[BuildSettingInfo].value
     name = ["ingot"] + transports + [each.replace("_", "") for each in providers if each != "all"]
     for word, holds in [
         ("cuda", cuda),
@@ -87,6 +88,7 @@ def _variant_impl(ctx):
         ("nocheckpoint", not checkpoint),
         ("nofortran", not fortran),
         ("nopmix", not pmix),
+        ("noprofiler", not profiler),
         ("posix", layer == "posix" and not solaris),
     ]:
         name += [word] if holds else []
@@ -96,6 +98,7 @@ def _variant_impl(ctx):
         cuda = cuda,
         fortran = fortran,
         pmix = pmix,
+        profiler = profiler,
         features = transports + [layer + "_layer", "dynamic_link" if dynamic else "static_link"],
         layer = layer,
         libfabric = libfabric,
@@ -110,7 +113,7 @@ def _variant_impl(ctx):
 variant = rule(
     implementation = _variant_impl,
     attrs = dict(
-        {name: attr.label() for name in ["checkpoint", "cuda", "fortran", "libfabric", "platform_layer", "pmix", "sanitized", "threads", "transports", "verbs_providers"]},
+        {name: attr.label() for name in ["checkpoint", "cuda", "fortran", "libfabric", "platform_layer", "pmix", "profiler", "sanitized", "threads", "transports", "verbs_providers"]},
         solaris = attr.bool(),
     ),
 )
@@ -137,6 +140,7 @@ def _variant_source_impl(ctx):
             "@CUDA@": str(info.cuda).lower(),
             "@FORTRAN@": str(info.fortran).lower(),
             "@PMIX@": str(info.pmix).lower(),
+            "@PROFILER@": str(info.profiler).lower(),
             "@LIBFABRIC@": info.libfabric,
             "@LIBRARIES@": info.libraries,
             "@PLATFORM_LAYER@": info.layer,
@@ -212,9 +216,13 @@ variant_package = rule(
     ),
 )
 
-def if_checkpoint(value):
+def if_checkpoint(value, otherwise = []):
     """Selects by --checkpoint."""
-    return select({"//platform/bazel:with_checkpoint": value, "//conditions:default": []})
+    return select({"//platform/bazel:with_checkpoint": value, "//conditions:default": otherwise})
+
+def if_profiler(value, otherwise):
+    """Selects by --profiler."""
+    return select({"//platform/bazel:with_profiler": value, "//conditions:default": otherwise})
 
 def if_fortran(value):
     """Selects by --fortran."""

@@ -10,12 +10,13 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstdlib>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "absl/strings/str_split.h"
+#include "platform/host.h"
 
 namespace ingot::platform {
 namespace {
@@ -55,32 +56,25 @@ std::optional<AddressRange> AnonymousMappingsAround(AddressRange range) {
 }  // namespace
 
 UnmapMonitor* UnmapMonitor::Instance() {
-  static UnmapMonitor* const instance = Start();
-  return instance;
+  if (!instance_) instance_ = Start();
+  return *instance_;
 }
 
 UnmapMonitor* UnmapMonitor::Start() {
   UniqueFd fd = OpenUserfault();
-  if (!fd) return nullptr;
-  auto* monitor = new UnmapMonitor(std::move(fd));
-  // The thread inherits a full mask, so that none of the program's handlers runs on it.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  pthread_t thread;
-  const auto listen = [](void* self) -> void* {
-    static_cast<UnmapMonitor*>(self)->Listen();
-    return nullptr;
-  };
-  const bool started = pthread_create(&thread, nullptr, listen, monitor) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (!started) {
-    delete monitor;
-    return nullptr;
-  }
-  pthread_detach(thread);
-  return monitor;
+  auto stop = MakePipe();
+  if (!fd || !stop.ok()) return nullptr;
+  std::unique_ptr<UnmapMonitor> monitor(new UnmapMonitor(std::move(fd)));
+  monitor->stop_ = *std::move(stop);
+  monitor->thread_ = StartThread([self = monitor.get()] { self->Listen(); });
+  return monitor->thread_ ? monitor.release() : nullptr;
+}
+
+void UnmapMonitor::Stop() {
+  const std::unique_ptr<UnmapMonitor> monitor(std::exchange(instance_, {}).value_or(nullptr));
+  if (monitor == nullptr || !monitor->thread_) return;
+  WriteAll(monitor->stop_.second.get(), "!").IgnoreError();
+  pthread_join(*monitor->thread_, nullptr);
 }
 
 bool UnmapMonitor::Watch(AddressRange range) {
@@ -93,8 +87,8 @@ bool UnmapMonitor::Watch(AddressRange range) {
 }
 
 void UnmapMonitor::Listen() {
-  pollfd readable{.fd = fd_.get(), .events = POLLIN};
-  while (poll(&readable, 1, -1) < 0 || (readable.revents & POLLNVAL) == 0) {
+  pollfd set[] = {{.fd = fd_.get(), .events = POLLIN}, {.fd = stop_.first.get(), .events = POLLIN}};
+  while (poll(set, 2, -1) < 0 || ((set[0].revents & POLLNVAL) == 0 && set[1].revents == 0)) {
     // Reading lets the unmapping thread go on, so it must find the lock already taken.
     const std::lock_guard lock(mutex_);
     uffd_msg event{};
@@ -110,6 +104,8 @@ void UnmapMonitor::Listen() {
       }
     }
   }
+  // The thread's own end may unmap what is watched, and nobody would be left to read of that.
+  if (set[1].revents == POLLIN) fd_ = {};
 }
 
 // munmap frees an address before it reports that, so another thread can be given the address in

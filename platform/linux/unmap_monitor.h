@@ -2,10 +2,13 @@
 // survive static linking; userfaultfd events cannot be bypassed.
 #pragma once
 
+#include <pthread.h>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "platform/handles.h"
@@ -24,9 +27,11 @@ struct AddressRange {
 
 class UnmapMonitor {
  public:
-  // The process's monitor, or null if the kernel offers none. It is never destroyed: munmap of a
-  // watched range waits for it, and a forked child would keep the descriptor alive.
+  // The process's monitor, or null if the kernel offers none. It outlives the transports: munmap of
+  // a watched range waits for it, and a forked child would keep the descriptor alive.
   static UnmapMonitor* Instance();
+  // For a process that is about to be saved. The next use starts another.
+  static void Stop();
 
   // Starts to watch a range of whole pages. False if changes to it could go unseen.
   bool Watch(AddressRange range);
@@ -40,7 +45,11 @@ class UnmapMonitor {
   void Listen();
   void AwaitEventsInFlight() const;
 
+  static inline std::optional<UnmapMonitor*> instance_;
+
   UniqueFd fd_;
+  FdPair stop_;
+  std::optional<pthread_t> thread_;
   // Nothing may allocate or free under this lock: that can raise an event, which needs the lock.
   std::mutex mutex_;
   std::array<AddressRange, 256> changes_;

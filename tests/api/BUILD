@@ -1,5 +1,4 @@
 load("@ingot_rules//:defs.bzl", "shell_test")
-load("@rules_cc//cc:defs.bzl", "cc_test")
 load("//platform/bazel:cc.bzl", "library", "test_binary")
 
 library(
@@ -13,7 +12,10 @@ library(
     ],
     # Each line runs twice, so optimising it would only slow the build.
     copts = ["-O0"],
-    deps = ["//tests/mpi:support"],
+    deps = [
+        "//platform",
+        "//tests/mpi:support",
+    ],
     alwayslink = True,
 )
 
@@ -69,15 +71,4 @@ shell_test(
         ":lifetime_program",
         "//:ingot",
     ],
-)
-
-# The installer's files include the shared library.
-cc_test(
-    name = "other_jobs_test",
-    srcs = ["other_jobs/other_jobs.cc"],
-    args = ["core/abi/libmpi_abi.so.1"],
-    copts = ["-std=c++20"],
-    data = ["//:install"],
-    linkopts = ["-ldl"],
-    deps = ["//core/api"],
 )

@@ -24,16 +24,12 @@ constexpr Exemption kExemptions[] = {
     {"MPI_!(Status)_@(c2f|f2c)", Lacks::kFailure},
     // These have no argument that can be found wrong.
     {"MPI_@(Pcontrol|Buffer_flush|Free_mem)", Lacks::kFailure},
-    // There are no enumerations, performance variables, events or sources to name.
+    // There are no enumerations, events or sources to name.
     {"MPI_T_enum_*", Lacks::kSuccess},
-    {"MPI_T_pvar_@(get_index|get_info|handle_*|read|readreset|write)", Lacks::kSuccess},
     {"MPI_T_@(event|source)_!(get_num)", Lacks::kSuccess},
     // These need a process of their own: see lifetime/.
     {"MPI_@(Init|Init_thread|T_cvar_write)", Lacks::kSuccess},
     {"MPI_@(Finalize|Abort)", Lacks::kBoth},
-    // The archive leaves out the functions that reach other jobs: see other_jobs/.
-    {"MPI_Comm_@(accept|connect|join|spawn|spawn_multiple)", Lacks::kBoth},
-    {"MPI_@(Open_port|Close_port|Lookup_name|Publish_name|Unpublish_name)", Lacks::kBoth},
 };
 
 bool IsExempt(const char* function, Lacks lacks) {

@@ -73,12 +73,13 @@ API_TEST(Tool, Categories) {
   EqualInts(n, {count, 0, 0, 0});
   OK(MPI_T_category_get_index, name, n);
   Equal(n[0], 0);
-  OK(MPI_T_category_get_pvars, 0, 2, indices);
   OK(MPI_T_category_get_events, 0, 2, indices);
   OK(MPI_T_category_get_categories, 0, 2, indices);
   EqualInts(indices, {-1, -1});
   OK(MPI_T_category_get_cvars, 0, 1, indices);
   EqualInts(indices, {0, -1});
+  OK(MPI_T_category_get_pvars, 0, 2, indices);
+  EqualInts(indices, {0, 1});
   OK(MPI_T_category_get_num, &count);
   Equal(count, 1);
   FAILS(MPI_T_ERR_INVALID_NAME, MPI_T_category_get_index, "nothing", n);
@@ -92,21 +93,43 @@ API_TEST(Tool, Categories) {
   OK(MPI_T_finalize);
 }
 
-API_TEST(Tool, NoPerformanceVariables) {
+API_TEST(Tool, PerformanceVariables) {
   int n = -1;
+  int index = -1;
   MPI_T_pvar_session session;
   MPI_T_pvar_handle handle = MPI_T_PVAR_HANDLE_NULL;
+  MPI_Datatype type = MPI_DATATYPE_NULL;
   OK(MPI_T_init_thread, MPI_THREAD_SINGLE, &n);
-  OK(MPI_T_pvar_get_num, &n);
-  Equal(n, 0);
+  OK(MPI_T_pvar_get_index, "MPI_Send_bytes", MPI_T_PVAR_CLASS_AGGREGATE, &index);
+  OK(MPI_T_pvar_get_info, index, nullptr, nullptr, nullptr, nullptr, &type, nullptr, nullptr,
+     nullptr, nullptr, nullptr, nullptr, nullptr);
+  Equal(type, MPI_UNSIGNED_LONG_LONG);
   OK(MPI_T_pvar_session_create, &session);
+  OK(MPI_T_pvar_handle_alloc, session, index, nullptr, &handle, &n);
+  Equal(n, 1);
+  uint64_t value = 100;
+  const auto after_a_send = [&] {
+    MPI_Send(&value, 1, MPI_UINT64_T, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
+    OK(MPI_T_pvar_read, session, handle, &value);
+    return static_cast<int>(value);
+  };
+  OK(MPI_T_pvar_write, session, handle, &value);
+  Equal(after_a_send(), 100);
   OK(MPI_T_pvar_start, session, MPI_T_PVAR_ALL_HANDLES);
-  OK(MPI_T_pvar_stop, session, MPI_T_PVAR_ALL_HANDLES);
-  OK(MPI_T_pvar_reset, session, MPI_T_PVAR_ALL_HANDLES);
-  FAILS(MPI_T_ERR_INVALID_NAME, MPI_T_pvar_get_index, "nothing", MPI_T_PVAR_CLASS_COUNTER, &n);
-  FAILS(MPI_T_ERR_INVALID_INDEX, MPI_T_pvar_get_info, 0, nullptr, nullptr, nullptr, nullptr,
+  Equal(after_a_send(), 108);
+  OK(MPI_T_pvar_readreset, session, handle, &value);
+  Equal(after_a_send(), 8);
+  OK(MPI_T_pvar_stop, session, handle);
+  Equal(after_a_send(), 8);
+  OK(MPI_T_pvar_reset, session, handle);
+  Equal(after_a_send(), 0);
+  OK(MPI_T_pvar_handle_free, session, &handle);
+
+  OK(MPI_T_pvar_get_num, &index);
+  FAILS(MPI_T_ERR_INVALID_NAME, MPI_T_pvar_get_index, "mpi_calls", MPI_T_PVAR_CLASS_TIMER, &n);
+  FAILS(MPI_T_ERR_INVALID_INDEX, MPI_T_pvar_get_info, index, nullptr, nullptr, nullptr, nullptr,
         nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
-  FAILS(MPI_T_ERR_INVALID_INDEX, MPI_T_pvar_handle_alloc, session, 0, nullptr, &handle, &n);
+  FAILS(MPI_T_ERR_INVALID_INDEX, MPI_T_pvar_handle_alloc, session, index, nullptr, &handle, &n);
   FAILS(MPI_T_ERR_INVALID_HANDLE, MPI_T_pvar_start, session, handle);
   FAILS(MPI_T_ERR_INVALID_HANDLE, MPI_T_pvar_stop, session, handle);
   FAILS(MPI_T_ERR_INVALID_HANDLE, MPI_T_pvar_reset, session, handle);

@@ -17,10 +17,8 @@ class Cluster {
         : job(std::move(given)),
           table(
               job,
-              [&cluster](ProcessName name) {
-                return cluster.ranks_.at(name.rank).router.address().Serialize();
-              },
-              [](ProcessName name) { return name.rank; }) {
+              [&cluster](int rank) { return cluster.ranks_.at(rank).router.address().Serialize(); },
+              [](int rank) { return rank; }) {
       router.Open(job.settings.transports);
       router.StartAccepting();
     }

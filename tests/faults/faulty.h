@@ -27,6 +27,8 @@ class FaultyTransport : public WithoutRails {
   static bool Joins(const std::string&, const std::string&) { return true; }
   Link* Connect(int peer) { return &links_[peer]; }
 
+  void Forget(int peer) { closed_[peer] = true; }
+
   static size_t MaxRecord(Link*) { return kBreaks ? 512 : Channel::kLargest; }
   std::byte* Reserve(Link* link, size_t) {
     Channel& out = To(link->peer);

@@ -65,15 +65,11 @@ TEST(Worker, WithNoTransportLeftWhatNeedsThePeerFails) {
 }
 
 TEST(Worker, ADoomedSendNeedsNoAnswerAndItsDataIsNeverTaken) {
-  struct Collective final : Task {
-    void Resume() override {}
-    bool Concerns(int) const override { return true; }
-  } collective;
   Cluster cluster(3);
   Transfer transfer(20000, 1);
-  transfer.send.owner = &collective;
   cluster[0].Send(1, &transfer.send);
-  cluster[0].Lose(2, "rank 2 has ended", true);
+  cluster[0].Close(transfer.send.envelope.context,
+                   {.all = Remember({MPI_ERR_PROC_ABORTED, "rank 2 has ended"})});
   ASSERT_TRUE(cluster.RunUntil([&] { return cluster[0].Poll(), transfer.send.done(); }, {0}));
   std::ranges::fill(transfer.out, -1);
   cluster[1].Receive(&transfer.receive);
@@ -100,9 +96,12 @@ TEST(Worker, UnmatchedSendsStayWithTheSenderUntilOneIsWanted) {
 
 TEST(Worker, ThePeerTableGrows) {
   Cluster cluster(3, 1, {}, 2);
-  const int stranger = cluster[0].AddPeer({.job = 9, .rank = 2});
+  const auto add = [&] {
+    return cluster[0].AddPeer({.name = {9, 2}}, cluster.rank(2).router.address().Serialize());
+  };
+  const int stranger = add();
   EXPECT_EQ(stranger, 2);
-  EXPECT_EQ(cluster[0].AddPeer({.job = 9, .rank = 2}), stranger);
+  EXPECT_EQ(add(), stranger);
   Transfer transfer(5000, 3);
   transfer.Start(cluster, stranger);
   ASSERT_TRUE(cluster.RunUntil([&] { return transfer.done(); }, {0, 2}));

@@ -72,7 +72,7 @@ TEST_F(Fuzz, Handshake) {
   Feed({std::string(AsBytes(caller.HelloTo(1)))}, [&](const std::string& text) {
     absl::string_view bytes = text;
     const auto hello = Take<Hello>(bytes);
-    if (!hello || !job.Accepts(*hello)) return false;
+    if (!hello || !job.PeerOf(*hello)) return false;
     EXPECT_TRUE(hello->secret == job.secret && hello->protocol == kProtocolVersion &&
                 hello->to == 1);
     EXPECT_TRUE(hello->from == 0 || hello->from == 2 || hello->from == 3);
@@ -84,8 +84,8 @@ TEST_F(Fuzz, PublishedAddresses) {
   const auto ip = platform::IpAddress::Parse("10.0.0.1/24").value();
   const verbs::VerbsAddress own{4096, {{.ip = ip, .cm_port = 1, .fabric = verbs::Fabric::kRoce}}};
   Feed({own.Serialize(), tcp::TcpAddress{1, 2, {ip}}.Serialize()}, [&](const std::string& text) {
-    for (const auto& tried : tcp::Candidates(
-             tcp::TcpAddress::Parse(text).value_or(tcp::TcpAddress()), false, {{"eth0", ip}})) {
+    for (const auto& tried : Candidates(
+             tcp::TcpAddress::Parse(text).value_or(tcp::TcpAddress()).ips, false, {{"eth0", ip}})) {
       EXPECT_FALSE(tried.SameAs(ip));
     }
     const auto theirs = verbs::VerbsAddress::Parse(text).value_or(verbs::VerbsAddress());

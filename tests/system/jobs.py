@@ -15,13 +15,15 @@ class Job(NamedTuple):
     ranks: int
     words: str  # The role, and its detail.
     env: dict = {}
+    options: tuple = ()  # For mpiexec.
 
     def __str__(self):
         transport = ["tcp"] if TCP.items() <= self.env.items() else []
-        return "-".join([*self.words.split(), str(self.ranks), *transport])
+        seed = [self.env["SEED"]] if "SEED" in self.env else []
+        return "-".join([*self.words.split(), str(self.ranks), *transport, *seed])
 
     def run(self, ingot, program, folder):
-        command = [ingot.mpiexec, "-n", self.ranks, program, *self.words.split()]
+        command = [ingot.mpiexec, *self.options, "-n", self.ranks, program, *self.words.split()]
         return run(*command, env=self.env, cwd=folder, timeout=TIMEOUT)
 
 
@@ -31,10 +33,10 @@ def on_both(*jobs):
 
 
 @functools.cache
-def compile_roles(mpicc):
-    program = mpicc.parents[1] / "roles"
+def compile_roles(mpicc, *flags):
+    program = mpicc.parents[1] / "".join(["roles", *flags])
     sources = sorted((ROOT / "tests/system/roles").glob("*.c"))
-    built = succeed(mpicc, "-O0", "-Wall", "-Wextra", "-pthread", *sources, "-o", program)
+    built = succeed(mpicc, "-O0", "-Wall", "-Wextra", "-pthread", *flags, *sources, "-o", program)
     assert built.stderr == ""
     return program
 

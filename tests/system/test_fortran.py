@@ -58,15 +58,11 @@ def test_every_interface_has_its_routine(ingot):
     def defined(*arguments):
         return set(succeed("nm", "--defined-only", *arguments).stdout.split())
 
-    spawn = (ROOT / "core/api/functions.txt").read_text().split("\n[spawn]")[1].split("\n[")[0]
-    absent = "|".join(re.findall(r"^(\w+)\(", spawn, re.M))
     libraries = [["-D", ingot.prefix / "lib/libmpi_abi.so.1"], [ingot.prefix / "lib/libingot.a"]]
     for name in ("gfortran", "portable"):
         text = (ingot.prefix / f"share/ingot/mpi-{name}.f90").read_text().split("END MODULE", 1)[1]
         text = re.sub(r"ABSTRACT INTERFACE.*?END INTERFACE", "", text, flags=re.S)
-        names = re.findall(
-            rf"^(?:SUBROUTINE|FUNCTION) (P?MPI_(?!(?:{absent})(?:_f08)?\()\w+)", text, re.M
-        )
+        names = re.findall(r"^(?:SUBROUTINE|FUNCTION) (P?MPIX?_\w+)", text, re.M)
         assert len(names) > 1800
         for library in libraries:
             assert {each.lower() + "_" for each in names} - defined(*library) == set()

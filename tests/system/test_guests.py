@@ -5,6 +5,7 @@ import re
 
 import pytest
 from guests import COLLECTIVES, LARGE, ON, PAIR, SUITE, built, only_line, scenes_of
+from jobs import compile_roles
 from support import carriers
 
 SMALL = "$suite --gtest_filter=Transport.Wildcards*"  # 20,000 small messages to node0.
@@ -18,6 +19,18 @@ RATIONED = f"{VERBS} INGOT_VERBS_CONNECTIONS=2"
 CLASSED = "INGOT_VERBS_SERVICE_LEVEL=3 INGOT_VERBS_TRAFFIC_CLASS=104"
 ORDERED = f"{VERBS} DOUBLE_IN_ORDER=all"
 RANDOM = "INGOT_TRANSPORTS=verbs $mpiexec -n 3 $random --light --programs 2"
+OUTLIVE = "INGOT_TRANSPORTS=verbs $mpiexec --with-ft ulfm -n 5 $roles OutliveRandomDeaths"
+DEATHS = list(enumerate(["agreeing", "working"] * 2, 1))
+PROFILE = "$mpiexec --profile $(mktemp -d) -n 2 $roles"
+# Saved over TCP, then over verbs twice: by the connection manager, and after that directly.
+RESTARTS = """export STEPS=40; cd $(mktemp -d); touch go-0; $mpiexec -n 2 $roles ChurnAlone; rm go-0 running-*
+    INGOT_TRANSPORTS=tcp $mpiexec --checkpoint-dir saves -n 2 $roles ChurnAlone &
+    until [ -e running-1 ]; do sleep 0.1; done
+    for life in 1 2 3; do
+        until $ingot status $! >/dev/null 2>&1; do sleep 0.1; done
+        $ingot checkpoint $! >/dev/null && kill $!; wait; [ $life != 3 ] || touch go-0
+        INGOT_REPORT=1 INGOT_TRANSPORTS=verbs $ingot restart saves &
+    done; wait $!"""
 
 BOOTS = {
     "local": (
@@ -52,6 +65,15 @@ BOOTS = {
             "random": f"{RANDOM} --seed 6000",
             "random_polled": f"INGOT_VERBS_ANNOUNCE=poll {RANDOM} --seed 6100",
             "random_threads": f"INGOT_VERBS_CONNECT=direct {RANDOM} --seed 6200 --threads",
+            **{
+                f"deaths_{seed}": f"SEED={seed} WITHIN_MS=2000 {OUTLIVE} {work}"
+                for seed, work in DEATHS
+            },
+            "spawn": f"{VERBS} $mpiexec -n 2 $roles SpawnTwoGenerations",
+            "replaced": f"{VERBS} $mpiexec --with-ft ulfm -n 4 $roles ReplaceTheDead",
+            "restarts": RESTARTS,
+            "registering": f"INGOT_VERBS_CACHE=0 INGOT_TRANSPORTS=verbs ROUNDS=1100 WORDS=32768 {PROFILE} CallForLong",
+            "registered": f"INGOT_TRANSPORTS=verbs ROUNDS=1100 WORDS=32768 {PROFILE} CallForLong",
             "tight": f"ulimit -l 4096; {VERBS} {NOBODY} $mpiexec -n 2 {SUITE}",
             "no_memory": f"ulimit -l 64; {NOBODY} $mpiexec -n 3 $hello",
             "one_down": "ip link set rail1 down; $mpiexec -n 3 $hello",
@@ -104,6 +126,7 @@ def scene(ingot, tmp_path_factory):
         BOOTS,
         tmp_path_factory,
         bursts=built("//tests/verbs:bursts", tmp_path_factory, "--config=asan"),
+        roles=compile_roles(ingot.mpicc, "-static"),
         random=built("//tests/random:random_programs", tmp_path_factory),
     )
 
@@ -327,3 +350,28 @@ def test_the_warning_can_be_silenced_but_a_demand_cannot(scene):
 
 def test_puts_and_gets_need_no_help_from_their_target(scene):
     assert carriers(scene("roce", "unaided")) & {"verbs/rxe0", "verbs/rxe1"}
+
+
+@pytest.mark.parametrize("seed", dict(DEATHS))
+def test_survivors_of_random_deaths_agree(scene, seed):
+    done = scene("local", f"deaths_{seed}")
+    first, second = done.stdout.split()
+    assert (done.returncode, first) == (0, second), done.stderr
+
+
+def test_spawned_jobs_talk_to_their_parents(scene):
+    assert carriers(scene("local", "spawn")) & {"verbs/rxe0", "verbs/rxe1"}
+    done = scene("local", "replaced")
+    assert (done.returncode, done.stdout) == (0, "whole\n" * 4), done.stderr
+
+
+def test_a_saved_job_goes_on_over_verbs(scene):
+    done = scene("local", "restarts")
+    calm, restarted = done.stdout.split()
+    assert calm == restarted and done.stderr.count("it is saved") == 3, done.stderr
+    assert carriers(done) & {"verbs/rxe0", "verbs/rxe1"}
+
+
+def test_the_profile_finds_buffers_that_are_registered_again_and_again(scene):
+    assert "registered buffers with the adapter" in scene("local", "registering").stderr
+    assert "registered" not in scene("local", "registered").stderr

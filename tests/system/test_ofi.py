@@ -6,6 +6,7 @@ import shutil
 import pytest
 from conftest import install
 from guests import COLLECTIVES, PAIR, SUITE, scenes_of
+from jobs import compile_roles
 from support import ROOT, bazel, carriers, run, succeed
 
 FLAGS = ["--transports=shm,tcp,verbs,ofi"]
@@ -77,6 +78,11 @@ def test_the_suite_passes(ofi, provider):
 def test_random_programs_pass_in_silence(ofi, provider):
     job = [ofi.mpiexec, "-n", "4", ofi.random, "--threads", "--seed", "7100", "--programs", "10"]
     assert succeed(*job, env=over(provider), timeout=600).stderr == ""
+
+
+def test_spawned_jobs_talk_to_their_parents(ofi):
+    job = [ofi.mpiexec, "-n", "2", compile_roles(ofi.mpicc), "SpawnTwoGenerations"]
+    assert carriers(run(*job, env=over("tcp", INGOT_REPORT="1"))) == {"ofi"}
 
 
 def test_the_shared_library_is_loaded_when_it_is_needed(ofi, tmp_path):

@@ -164,7 +164,7 @@ executable('cxx', 'app.cc', dependencies: dependency('mpi', language: 'cpp'),
         """AC_INIT([app], [1])
         AC_PROG_CC
         AC_CHECK_FUNC([MPI_Init], [], [AC_MSG_ERROR([no MPI])])
-        AC_CHECK_FUNC([MPI_Comm_spawn], [AC_MSG_ERROR([a stub links])])
+        AC_CHECK_FUNC([MPI_Comm_spawn], [], [AC_MSG_ERROR([no spawn])])
         AC_OUTPUT""",
         "export INGOT_CC=$CC INGOT_CXX=$CXX; autoconf && ./configure CC=mpicc && mkdir out && "
         "mpicc hello.c -o out/c && mpicxx app.cc -labsl_strings -o out/cxx",

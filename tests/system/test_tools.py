@@ -161,18 +161,14 @@ def test_the_archive_exports_just_the_header_with_weak_twins(ingot):
     symbols = succeed(
         "nm", "--extern-only", "--defined-only", ingot.prefix / "lib/libingot.a"
     ).stdout
-    names = re.findall(r"^\w+ PMPI_(\w+)", (ingot.prefix / "include/mpi.h").read_text(), re.M)
-    spawn = (ROOT / "core/api/functions.txt").read_text().split("\n[spawn]")[1].split("\n[")[0]
-    unsupported = re.findall(r"^(\w+)\(", spawn, re.M)
-    assert all(f"`MPI_{name}`" in (ROOT / "docs/mpi.md").read_text() for name in unsupported)
-    names = set(names) - set(unsupported)
-    expected = {("W", f"MPI_{name}") for name in names} | {("T", f"PMPI_{name}") for name in names}
+    names = re.findall(r"^\w+ P(MPIX?_\w+)", (ingot.prefix / "include/mpi.h").read_text(), re.M)
+    expected = {("W", name) for name in names} | {("T", f"P{name}") for name in names}
     expected.add(("T", "MPIX_Query_cuda_support"))
     own = re.findall(r"^int (\w+)", (ingot.prefix / "include/ingot.h").read_text(), re.M)
     expected |= {("T", name) for name in own}
     # test_fortran.py checks the names in lower case.
     expected |= {("D", f"MPI_F{year}_STATUS{s}_IGNORE") for year in ("", "08") for s in ("", "ES")}
-    assert set(re.findall(r"^\w+ (\w) (?!p?mpi_\w+_$)(\S+)$", symbols, re.M)) == expected
+    assert set(re.findall(r"^\w+ (\w) (?!p?mpix?_\w+_$)(\S+)$", symbols, re.M)) == expected
 
 
 def test_a_cxx_program_can_profile_and_throw(ingot, tmp_path):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from guests import COLLECTIVES, LARGE, ON, PAIR, SUITE, only_line, scenes_of
+from jobs import compile_roles
 from support import bazel, carriers, run, succeed
 
 STOCK = Path("/etc/dat.conf")
@@ -58,6 +59,7 @@ BOOTS = {
             "collectives": f"{CONF} INGOT_TRANSPORTS=^verbs {ON} node0:2,node1:2 {COLLECTIVES}",
             "endings": f"for _ in 1 2 3 4 5 6; do {UDAPL} MALLOC_PERTURB_=165 $mpiexec -n 5 "
             "$suite --light --gtest_filter=Collective.Alltoall || exit; done",
+            "spawn": f"{UDAPL} $mpiexec -n 2 $roles SpawnTwoGenerations",
             "chosen": f"{UDAPL} INGOT_UDAPL_ADAPTERS=ia1 {PAIR} {LARGE}",
             "outranked": f"{CONF} INGOT_TRANSPORTS=verbs,udapl {PAIR} {LARGE}",
             "unopened": f"export {CONF}; {COUNT_LISTENERS}; "
@@ -82,7 +84,7 @@ BOOTS = {
 
 @pytest.fixture(scope="module")
 def scene(posix, tmp_path_factory):
-    return scenes_of(posix, BOOTS, tmp_path_factory)
+    return scenes_of(posix, BOOTS, tmp_path_factory, roles=compile_roles(posix.mpicc, "-static"))
 
 
 def udapl_in(report):
@@ -143,6 +145,10 @@ def test_a_misspelt_adapter_is_an_error(posix):
 )
 def test_the_suite_passes_on_both_adapters(scene, boot, title):
     assert carriers(scene(boot, title)) == {"udapl/ia0", "udapl/ia1"}
+
+
+def test_spawned_jobs_talk_to_their_parents(scene):
+    assert any(each.startswith("udapl") for each in carriers(scene("roce", "spawn")))
 
 
 def test_collectives_pass_between_guests(scene):

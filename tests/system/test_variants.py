@@ -50,13 +50,20 @@ def test_a_transport_left_out_needs_no_package_and_leaves_no_symbol(tmp_path):
     assert "apt-get install pkg-config libibverbs-dev" in refused.stderr
 
     shared = ["platform", "core/base", "core/bootstrap", "core/comm", "transports", "tools/run"]
-    flags = ["--transports=shm", "--threads=single", "--pmix=false"]
+    flags = [
+        "--transports=shm",
+        "--threads=single",
+        "--pmix=false",
+        "--profiler=false",
+        "--checkpoint=false",
+    ]
     flags += [without_rdma_core, unoptimised(*shared)]
     built = bazel("build", "//:ingot", "//tools/examples:hello", *flags)
     assert built.returncode == 0, built.stderr
     binary = ROOT / "bazel-bin/ingot"
     assert not re.search(
-        r"ibv_|rdma_|PMIx_|ingot::(verbs|tcp)::", succeed("nm", "-C", binary).stdout
+        r"ibv_|rdma_|PMIx_|ingot::(verbs|tcp|profile|image|checkpoint)::",
+        succeed("nm", "-C", binary).stdout,
     )
     report = json.loads(succeed(binary, "probe", "--json").stdout)
     assert report["build"]["threads"] == "single"
@@ -64,6 +71,7 @@ def test_a_transport_left_out_needs_no_package_and_leaves_no_symbol(tmp_path):
     job = [binary, "run", "-n", "2", ROOT / "bazel-bin/tools/examples/hello"]
     assert succeed(*job).stdout.count("sum 1") == 2
     assert "offers only PMIx" in run(job[-1], env={"PMIX_RANK": "0"}).stderr
+    assert "--profiler=false" in run(*job, env={"INGOT_PROFILE": str(tmp_path)}).stderr
     assert "not linked" in run(*job, env={"INGOT_TRANSPORTS": "tcp"}).stderr
 
 

@@ -1,4 +1,5 @@
 load("//platform/bazel:cc.bzl", "library", "unit_test")
+load("//platform/bazel:variants.bzl", "if_checkpoint")
 
 package(default_visibility = [
     "//tests:__subpackages__",
@@ -34,6 +35,7 @@ library(
     name = "pmi_server",
     srcs = ["pmi_server.cc"],
     hdrs = [
+        "arbiter.h",
         "deadlock.h",
         "pmi_server.h",
     ],
@@ -50,10 +52,15 @@ library(
         "channel.h",
         "child.cc",
         "child.h",
+        "commands.cc",
+        "control.cc",
+        "control.h",
         "ending.cc",
         "ending.h",
         "foreign.cc",
         "foreign.h",
+        "inquiry.cc",
+        "inquiry.h",
         "launcher.cc",
         "orders.cc",
         "orders.h",
@@ -67,7 +74,21 @@ library(
         "remote.cc",
         "remote.h",
         "run.cc",
-    ],
+        "saves.h",
+        "spawn.cc",
+        "spawn.h",
+        "universe.cc",
+        "universe.h",
+        "world.cc",
+        "world.h",
+    ] + if_checkpoint(
+        [
+            "saved_job.cc",
+            "saved_job.h",
+            "saves.cc",
+        ],
+        ["no_saves.cc"],
+    ),
     hdrs = [
         "process.h",
         "run.h",
@@ -77,7 +98,8 @@ library(
         ":pmi_server",
         "//core/bootstrap:launch_environment",
         "//core/diagnostics:probe_report",
-    ],
+        "//core/diagnostics/profile",
+    ] + if_checkpoint(["//core/checkpoint/process:image_format"]),
 )
 
 unit_test(
@@ -87,5 +109,10 @@ unit_test(
 
 unit_test(
     name = "pmi_server_test",
+    deps = [":pmi_server"],
+)
+
+unit_test(
+    name = "arbiter_test",
     deps = [":pmi_server"],
 )

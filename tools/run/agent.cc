@@ -117,10 +117,19 @@ class Agent {
       branches_.Send(note);
     } else if (note.kind == Note::kSignal) {
       Signal(note.number);
+    } else if (note.kind == Note::kStopped) {
+      for (const auto& [rank, child] : children_) {
+        siginfo_t found{};
+        if (!child.exited &&
+            waitid(P_PID, child.process, &found, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+            found.si_pid != 0)
+          Send(Note::kStopped, rank);
+      }
     } else if (note.kind == Note::kInput) {
       note.body.empty() ? input_.Close() : input_.Write(note.body);
       input_owed_ = !note.body.empty();
     } else if (const auto child = children_.find(note.number); child != children_.end()) {
+      if (note.kind == Note::kKill && !child->second.exited) kill(-child->second.process, SIGKILL);
       if (note.body.starts_with("cmd=finalize_ack")) child->second.pmi_in_use = false;
       child->second.pmi.Write(note.body);
     }
@@ -243,13 +252,16 @@ class Agent {
     }
     started_ = true;
     orders_ = *orders;
-    const auto& [protocol, job_size, hosts, fanout, input_rank, binding] = orders_.numbers;
+    // A scheduler signals every process, and the launcher is to save the job first.
+    if (orders_.MayBeSaved()) std::signal(SIGTERM, SIG_IGN);
+    const auto& [protocol, job_size, hosts, fanout, input_rank, other_ranks, binding] =
+        orders_.numbers;
     branches_ = Branches(host_, fanout);
     branches_to_come_ = std::clamp<int64_t>(hosts - int64_t{host_ + 1} * fanout, 0, fanout);
     const size_t ranks = orders_.ranks.size();
     platform::RaiseDescriptorLimit(4 * ranks + 2 * branches_to_come_ + 64);
     const auto topology = platform::Topology::Load();
-    Send(Note::kReady, ranks > topology.At(platform::Level::kHwthread).size() ? 1 : 0,
+    Send(Note::kReady, ranks + other_ranks > topology.At(platform::Level::kHwthread).size() ? 1 : 0,
          platform::DescribeLimits({platform::Limit::kAddressSpace, platform::Limit::kData}));
     if (!EnterDirectory(orders_)) return;
     for (size_t i = 0; i < ranks; ++i) {

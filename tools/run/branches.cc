@@ -40,7 +40,8 @@ absl::Status Branches::Start(const Note& note) {
   if (!process.ok()) return process.status();
   if (*process == 0) {
     // Every copy of a channel must close, or its agent would not see this process end.
-    branches_.clear();
+    CloseChannels();
+    after_fork_();
     down->second = {};
     up->first = {};
     _exit(orders.remote_command.empty()

@@ -6,6 +6,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <map>
 #include <span>
 #include <vector>
@@ -22,7 +23,12 @@ class Branches {
   static int ParentOf(int host, int fanout) { return host / fanout - 1; }
 
   Branches() = default;
-  Branches(int own_host, int fanout) : own_host_(own_host), fanout_(fanout) {}
+  // In a child, `after_fork` closes whatever else of its parent's it must not hold.
+  Branches(
+      int own_host, int fanout, std::function<void()> after_fork = [] {})
+      : own_host_(own_host), fanout_(fanout), after_fork_(std::move(after_fork)) {}
+
+  void CloseChannels() { branches_.clear(); }
 
   bool empty() const { return branches_.empty() && ended_.empty(); }
 
@@ -43,6 +49,7 @@ class Branches {
 
   int own_host_ = kLauncher;
   int fanout_ = 1;
+  std::function<void()> after_fork_;
   std::map<int, Branch> branches_;
   std::vector<int> polled_;
   std::vector<Note> ended_;

@@ -19,6 +19,7 @@ struct Note {
     kInput,    // Empty at the end of the input.
     kSignal,   // `number` is the signal.
     kDismiss,  // Its parent kills it.
+    kKill,     // `number` is a rank.
     // Both ways. Here and below, `number` is a rank.
     kPmi,
     // To the launcher.
@@ -30,8 +31,9 @@ struct Note {
     kAlive,
     kWarning,
     kRemark,
-    kEnded,  // The agent has gone. If `number` is set, it could not be started, and the body says
-             // why.
+    kEnded,    // The agent has gone. If `number` is set, it could not be started, and the body says
+               // why.
+    kStopped,  // An agent is asked which of its ranks are, and answers with one for each.
   };
 
   Kind kind;

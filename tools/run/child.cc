@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 
 #include "absl/strings/escaping.h"
@@ -100,6 +101,7 @@ absl::StatusOr<Child> StartChild(const Orders& orders, size_t index,
     platform::DieWithPipe(lifeline->first.get());  // For what a wrapper script starts.
 
     RestoreSignals();
+    if (orders.MayBeSaved()) std::signal(SIGTERM, SIG_IGN);
     if (!processors.empty()) platform::BindTo(processors);
     dup2(in->first.get(), STDIN_FILENO);
     dup2(out->second.get(), STDOUT_FILENO);

@@ -21,6 +21,7 @@ class DeadlockFinder {
     int32_t balance = 0;
     int wave = 0;  // The latest that the rank has heard of.
     std::string text;
+    bool polling = false;  // It may yet stop by itself, so nothing is proved.
   };
 
   explicit DeadlockFinder(size_t ranks) : reports_(ranks) {}
@@ -28,7 +29,7 @@ class DeadlockFinder {
   // Returns whether this report proves a deadlock.
   bool Take(int rank, Report report) {
     Report& last = reports_[rank];
-    changed_ |= report.state != last.state;
+    changed_ |= report.state != last.state || report.polling != last.polling;
     if (report.wave == wave_ && last.wave != wave_) ++answers_;
     last = std::move(report);
     return !changed_ && answers_ == reports_.size();
@@ -47,6 +48,7 @@ class DeadlockFinder {
     return ++wave_;
   }
 
+  bool AnyPolls() const { return std::ranges::any_of(reports_, &Report::polling); }
   const std::string& TextOf(int rank) const { return reports_[rank].text; }
 
  private:

@@ -35,6 +35,10 @@ class Parser {
       flag_ = "MPIEXEC_TIMEOUT";
       options_.timeout_s = CountIn(seconds, 0);
     }
+    if (const char* size = std::getenv("MPIEXEC_UNIVERSE_SIZE"); size != nullptr && *size != 0) {
+      flag_ = "MPIEXEC_UNIVERSE_SIZE";
+      options_.universe_size = CountIn(size);
+    }
     do {
       options_.programs.emplace_back();
       exported_here_ = 0;
@@ -45,6 +49,8 @@ class Parser {
       if (status_.ok() && (options_.help || options_.version)) return options_;
       if (program().command.empty()) Fail("no program to run; for example: mpiexec -n 4 ./app");
     } while (status_.ok() && !rest_.empty() && Take() == ":");
+    if (options_.checkpoint_every_s != 0 && options_.checkpoint_folder.empty())
+      Fail("--checkpoint-every needs --checkpoint-dir, the folder to save in");
     status_.Update(ApplyMapping(mapping_, options_));
     if (!status_.ok()) return status_;
     TranslateMca(std::move(mca_), options_);
@@ -261,6 +267,18 @@ class Parser {
         {{"stdin"}, [this] { TakeInputRank(); }},
         {{"timeout"}, count(options_.timeout_s, 0)},
         {{"restarts"}, count(options_.restarts, 0)},
+        {{"checkpoint-dir"}, text(options_.checkpoint_folder)},
+        {{"checkpoint-every"}, count(options_.checkpoint_every_s, 0)},
+        {{"profile"}, [this] { options_.environment.push_back("INGOT_PROFILE=" + Take()); }},
+        {{"trace"}, [this] { options_.environment.emplace_back("INGOT_TRACE=1"); }},
+        {{"with-ft"},
+         [this] {
+           SetForJob(
+               options_.tolerates_faults,
+               TakeChoice({{"ulfm", "yes"}, {"mpi", "yes"}, {"yes", "yes"}, {"no", ""}}) == "yes");
+         }},
+        {{"disable-auto-cleanup"}, [this] { options_.tolerates_faults = true; }},
+        {{"usize"}, count(options_.universe_size, 1)},
         {{"rsh"}, text(options_.remote_shell)},
         {{"launcher", "bootstrap"},
          [this] {

@@ -49,6 +49,14 @@ struct Options {
   std::string abi;
   int timeout_s = 0;
   int restarts = 0;
+  std::string checkpoint_folder;
+  int checkpoint_every_s = 0;
+  bool resumes = false;  // It goes on from the save in that folder.
+  bool tolerates_faults = false;
+  int universe_size = 0;  // 0 counts the slots.
+  // For a spawned job: where its parents wait, and their folder.
+  std::string parent_port;
+  std::string directory;
   std::vector<std::string> warnings;
   bool quiet = false;
   bool help = false;

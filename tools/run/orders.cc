@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/bytes.h"
+#include "core/bootstrap/requests.h"
 
 namespace ingot::run {
 namespace {
@@ -14,6 +15,11 @@ std::vector<std::string> ListIn(const std::string& field) {
 }
 
 }  // namespace
+
+bool Orders::MayBeSaved() const {
+  return std::ranges::any_of(
+      environment, [](const std::string& each) { return each.starts_with(kSavesVariable); });
+}
 
 std::string Orders::Serialize() const {
   std::string packed_ranks;

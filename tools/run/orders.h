@@ -18,6 +18,7 @@ struct Orders {
   };
 
   std::string Serialize() const;
+  bool MayBeSaved() const;
   // Nothing if they come from another version of Ingot.
   static std::optional<Orders> Parse(absl::string_view bytes);
 
@@ -28,6 +29,7 @@ struct Orders {
     int32_t hosts = 0;
     int32_t fanout = 0;
     int32_t input_rank = 0;
+    int32_t other_ranks = 0;  // Of earlier jobs, on this host.
     Binding binding;
   } numbers;
   std::string host;

@@ -14,12 +14,6 @@ namespace {
 constexpr size_t kLongestValue = 1024;
 constexpr size_t kMostLines = 64;
 
-std::string Decoded(absl::string_view field) {
-  std::string text;
-  absl::WebSafeBase64Unescape(field, &text);
-  return text;
-}
-
 // The fields of as many notices as it takes.
 std::vector<std::string> ListDeaths(std::span<const int> ranks) {
   std::vector<std::string> lists;
@@ -33,10 +27,7 @@ std::vector<std::string> ListDeaths(std::span<const int> ranks) {
 }  // namespace
 
 PmiServer::PmiServer(std::vector<Rank> ranks, std::function<void(int, const std::string&)> reply)
-    : ranks_(std::move(ranks)),
-      reply_(std::move(reply)),
-      secret_(absl::BytesToHexString(AsBytes(RandomSecret()))),
-      finder_(ranks_.size()) {
+    : ranks_(std::move(ranks)), reply_(std::move(reply)), finder_(ranks_.size()) {
   std::vector<int> nodes;
   nodes.reserve(ranks_.size());
   for (const Rank& each : ranks_) nodes.push_back(each.node);
@@ -68,13 +59,12 @@ std::optional<Failure> PmiServer::Serve(int index, const PmiLine& line) {
 
     answer =
         absl::StrCat("response_to_init pmi_version=1 pmi_subversion=1 rc=0 launcher=ingot crowded=",
-                     from.crowded ? 1 : 0, " secret=", secret_, " joins=", from.joins++);
+                     from.crowded ? 1 : 0, " secret=", absl::BytesToHexString(AsBytes(secret_)),
+                     " joins=", from.joins++, greeting);
   } else if (command == "get_maxes") {
     answer = absl::StrCat("maxes rc=0 kvsname_max=256 keylen_max=64 vallen_max=", kLongestValue);
   } else if (command == "get_appnum") {
     answer = absl::StrCat("appnum rc=0 appnum=", from.program);
-  } else if (command == "get_universe_size") {
-    answer = absl::StrCat("universe_size rc=0 size=", ranks_.size());
   } else if (command == "get_my_kvsname") {
     answer = "my_kvsname rc=0 kvsname=ingot";
   } else if (command == "put") {
@@ -86,7 +76,7 @@ std::optional<Failure> PmiServer::Serve(int index, const PmiLine& line) {
   } else if (command == "finalize") {
     from.finalized = true;
     answer = "finalize_ack rc=0";
-  } else if (command == "barrier_in" && line["leaving"] == "1") {
+  } else if (command == "barrier_in" && (line["leaving"] == "1" || tolerates_faults)) {
     if (!from.exited && !std::exchange(from.leaving, true)) ++leaving_;
     EndLeavingIfComplete();
     return std::nullopt;
@@ -94,29 +84,47 @@ std::optional<Failure> PmiServer::Serve(int index, const PmiLine& line) {
     return EnterBarrier(index);
   } else if (command == "listen") {
     if (std::exchange(from.takes_notices, true)) return std::nullopt;
-    for (const std::string& list : ListDeaths(std::span(deaths_).first(announced_)))
-      reply_(index, absl::StrCat("cmd=notice ", list, "\n"));
+    for (const std::string& fields : posted_) Reply(index, "notice " + fields);
     return std::nullopt;
   } else if (command == "blocked") {
-    if (!finder_.Take(index, {std::string(line["state"]), line.Number("balance").value_or(1),
-                              line.Number("wave").value_or(0), Decoded(line["text"])}))
+    if (!finder_.Take(
+            index, {std::string(line["state"]), line.Number("balance").value_or(1),
+                    line.Number("wave").value_or(0), line.Decoded("text"), line["polling"] == "1"}))
       return std::nullopt;
-    return DescribeDeadlock();
+    if (!finder_.AnyPolls())
+      return Failure{1, "deadlock: every rank is blocked in MPI, and no message is in flight" +
+                            DescribeWaits()};
+    if (store_.try_emplace("warned of polling").second) {
+      warnings_.push_back(
+          "warning: possible deadlock: every rank is blocked in MPI or keeps testing, and no "
+          "message is in flight; the job goes on" +
+          DescribeWaits());
+    }
+    return std::nullopt;
   } else if (command == "warn") {
     if (store_.try_emplace(absl::StrCat("warned of ", line["subject"])).second)
-      warnings_.push_back("warning: " + Decoded(line["message"]));
+      warnings_.push_back("warning: " + line.Decoded("message"));
     return std::nullopt;
   } else if (command == "abort") {
-    const std::string message = Decoded(line["message"]);
+    const std::string message = line.Decoded("message");
     return Failure{line.Number("exitcode").value_or(1) & 255,
                    message.empty() ? from.name + " aborted the job" : message, !from.initialized};
+  } else if (command == "attach") {
+    from.attachment += line.Decoded("bytes");
+    return std::nullopt;
+  } else if (extension && extension(index, line, std::exchange(from.attachment, ""))) {
+    return std::nullopt;
   } else {
     return Failure{
         1, absl::StrCat(from.name, " sent the PMI command '", absl::CEscape(command.substr(0, 40)),
                         "', which this launcher does not serve")};
   }
-  reply_(index, absl::StrCat("cmd=", answer, "\n"));
+  Reply(index, answer);
   return std::nullopt;
+}
+
+void PmiServer::Reply(int index, absl::string_view command) const {
+  reply_(index, absl::StrCat("cmd=", command, "\n"));
 }
 
 void PmiServer::Put(absl::string_view key, absl::string_view value) {
@@ -145,12 +153,17 @@ void PmiServer::Notify(absl::string_view fields) {
   }
 }
 
+void PmiServer::Post(const std::string& fields) {
+  posted_.push_back(fields);
+  Notify(fields);
+}
+
 void PmiServer::LookForDeadlock() {
   if (const auto wave = finder_.NextWave()) Notify(absl::StrCat("wave=", *wave));
 }
 
 // Ranks that wait alike share a line.
-Failure PmiServer::DescribeDeadlock() const {
+std::string PmiServer::DescribeWaits() const {
   std::vector<std::string> lines;
   for (int first = 0, end = 0; first < std::ssize(ranks_); first = end) {
     while (end < std::ssize(ranks_) && finder_.TextOf(end) == finder_.TextOf(first)) ++end;
@@ -161,8 +174,7 @@ Failure PmiServer::DescribeDeadlock() const {
     lines.resize(kMostLines);
     lines.push_back(absl::StrCat("and ", count - kMostLines, " more lines"));
   }
-  return {1, "deadlock: every rank is blocked in MPI, and no message is in flight\n  " +
-                 absl::StrJoin(lines, "\n  ")};
+  return "\n  " + absl::StrJoin(lines, "\n  ");
 }
 
 std::optional<Failure> PmiServer::EnterBarrier(int index) {
@@ -186,13 +198,12 @@ std::optional<Failure> PmiServer::Ended(int index) {
 }
 
 void PmiServer::Died(int index, bool announce) {
-  if (announce) deaths_.push_back(index);
+  if (announce) unannounced_.push_back(index);
   NoteExit(index);
 }
 
 void PmiServer::AnnounceDeaths() {
-  const size_t first = std::exchange(announced_, deaths_.size());
-  for (const std::string& list : ListDeaths(std::span(deaths_).subspan(first))) Notify(list);
+  for (const std::string& list : ListDeaths(std::exchange(unannounced_, {}))) Post(list);
 }
 
 // A rank hears of a death before any answer that the death brings about.

@@ -6,6 +6,8 @@
 //   barrier_in leaving=1    a second barrier, at which ranks that have exited count as arrived
 //   listen                  asks for notices: ended=R,R,... for deaths, earlier ones too; wave=N
 //   blocked, warn           reports for finding deadlocks, and warnings to print once
+//   attach bytes=B          adds to the attachment of the next command
+// What concerns more than this job, such as spawn, goes to the `extension`.
 #pragma once
 
 #include <functional>
@@ -14,6 +16,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/base/job.h"
 #include "core/bootstrap/pmi_wire.h"
 #include "tools/run/deadlock.h"
 
@@ -43,11 +46,22 @@ class PmiServer {
     bool leaving = false;  // In the second barrier.
     bool exited = false;
     std::string input;
+    std::string attachment;
   };
 
   PmiServer(std::vector<Rank> ranks, std::function<void(int rank, const std::string& line)> reply);
 
   Rank& rank(int index) { return ranks_[index]; }
+  const std::vector<Rank>& ranks() const { return ranks_; }
+  uint64_t job_id() const { return Job{.secret = secret_}.id(); }
+
+  // More fields for the greeting, each with a blank before it.
+  std::string greeting;
+  // If so, every barrier counts the ranks that have exited.
+  bool tolerates_faults = false;
+  // Serves a command that this class does not know, or returns false.
+  std::function<bool(int rank, const PmiLine& line, const std::string& attachment)> extension;
+  void Reply(int index, absl::string_view command) const;
 
   // Takes bytes from a rank, and answers each whole line.
   std::optional<Failure> Receive(int index, absl::string_view bytes);
@@ -59,6 +73,8 @@ class PmiServer {
   void AnnounceDeaths();
   // Tells every rank that is in MPI something unasked.
   void Notify(absl::string_view fields);
+  // The same, and also those that listen later.
+  void Post(const std::string& fields);
   void LookForDeadlock();
   std::vector<std::string> TakeWarnings() { return std::exchange(warnings_, {}); }
 
@@ -73,7 +89,7 @@ class PmiServer {
   void Get(int index, const PmiLine& line);
   void NoteExit(int index);
   void EndLeavingIfComplete();
-  Failure DescribeDeadlock() const;
+  std::string DescribeWaits() const;
   std::optional<Failure> EnterBarrier(int index);
   std::optional<Failure> CheckBarrierCanEnd() const;
 
@@ -81,9 +97,9 @@ class PmiServer {
   std::function<void(int, const std::string&)> reply_;
   absl::flat_hash_map<std::string, std::string> store_;
   absl::flat_hash_map<std::string, std::vector<Waiter>> waiters_;  // By key.
-  std::string secret_;
-  std::vector<int> deaths_;
-  size_t announced_ = 0;  // Of `deaths_`.
+  Secret secret_ = RandomSecret();
+  std::vector<int> unannounced_;  // Deaths.
+  std::vector<std::string> posted_;
   size_t exited_ = 0;
   size_t leaving_ = 0;  // Without those that have exited.
   DeadlockFinder finder_;

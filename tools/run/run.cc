@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 
 #include "core/base/settings.h"
 #include "core/base/text.h"
@@ -48,13 +49,21 @@ Starts an MPI job. 'ingot run' and 'mpirun' are the same command.
                              job, and ssh elsewhere)
   --fanout N                 each host reaches at most N further ones (default: 64)
   --restarts N               start a job that fails again, up to N times
+  --checkpoint-dir FOLDER    save the job there at SIGTERM, or at 'ingot checkpoint'; it must be
+                             linked with -static, and --restarts goes on from the last save
+  --checkpoint-every SECONDS save it that often too
+  --profile FOLDER           write profile.json and report.html there
+  --trace                    add trace.json, for Perfetto
+  --with-ft ulfm             let the job outlive its ranks, for programs that use ULFM
+  -usize N                   the value of MPI_UNIVERSE_SIZE (default: the number of slots)
   --oversubscribe, --allow-run-as-root
                              accepted, and never needed
 
 Example: mpiexec -n 8 --host node1:4,node2:4 ./app input.dat
 )";
 
-// Once here, rather than once in every rank.
+}  // namespace
+
 absl::Status CheckSettings(const Options& options) {
   absl::Status status = Settings::FromEnvironment().status();
   for (const Program& program : options.programs) {
@@ -68,7 +77,6 @@ absl::Status CheckSettings(const Options& options) {
   return status;
 }
 
-// As the ranks will find them, but for those of one program.
 Settings SettingsOf(const Options& options) {
   std::vector<const char*> variables;
   for (char** variable = environ; *variable != nullptr; ++variable) variables.push_back(*variable);
@@ -76,8 +84,6 @@ Settings SettingsOf(const Options& options) {
   variables.push_back(nullptr);
   return Settings::From(variables.data()).value_or(Settings());
 }
-
-}  // namespace
 
 absl::StatusOr<Placement> PlaceHere(Options options) {
   if (std::vector<Host>& hosts = options.programs.front().hosts; hosts.empty()) {
@@ -90,7 +96,12 @@ absl::StatusOr<Placement> PlaceHere(Options options) {
   return Place(options, counts ? platform::Topology::Load() : platform::Topology());
 }
 
-int Launch(const Options& options) {
+int Launch(Options options) {
+  // Ranks may work in other folders.
+  std::error_code ignored;
+  if (const std::string folder = SettingsOf(options).profile; !folder.empty() && folder[0] != '/')
+    options.environment.push_back("INGOT_PROFILE=" +
+                                  std::filesystem::absolute(folder, ignored).string());
   absl::Status status = CheckSettings(options);
   if (!options.abi.empty()) status.Update(EnvironmentForAbi(options.abi).status());
   const auto placement = status.ok() ? PlaceHere(options) : status;

@@ -17,7 +17,19 @@ int RunCommand(std::span<const std::string> arguments);
 // On the scheduler's hosts, if the options name none.
 absl::StatusOr<Placement> PlaceHere(Options options);
 
-int Launch(const Options& options);
+// Once here, rather than once in every rank.
+absl::Status CheckSettings(const Options& options);
+// As the ranks will find them, but for those of one program.
+Settings SettingsOf(const Options& options);
+
+int Launch(Options options);
+
+// `ingot status`, `ingot checkpoint` and `ingot restart`.
+int StatusCommand(std::span<const std::string> arguments);
+int CheckpointCommand(std::span<const std::string> arguments);
+int RestartCommand(std::span<const std::string> arguments);
+// For a program that was started alone, whose request is on the input.
+int SpawnCommand();
 int RunJob(const Options& options, const Placement& placement, const Settings& settings);
 int RunAgent(platform::UniqueFd in, platform::UniqueFd out);
 

@@ -72,14 +72,23 @@ Link* OfiTransport::Connect(int peer) {
   OfiLink& link = entry->second;
   if (!is_new) return &link;
   link.peer = peer;
+  link.hello = host_->job.HelloTo(peer);
   const std::string theirs = host_->address_of(peer, kName);
   const auto address = endpoint_.Insert(theirs.substr(theirs.find('\0') + 1));
   address.ok() ? void(link.address = *address) : Break(link, address.status());
   return &link;
 }
 
-uint64_t OfiTransport::Token() const {
-  return Load<uint64_t>(host_->job.secret.data()) ^ kProtocolVersion;
+void OfiTransport::Forget(int peer) {
+  const auto entry = links_.extract(peer);
+  if (entry.empty()) return;
+  const auto orphan = [&](Operation& operation) {
+    if (operation.link == &entry.mapped()) operation.link = &forgotten_;
+  };
+  std::ranges::for_each(operations_, orphan);
+  std::ranges::for_each(reads_, orphan);
+  std::erase(waiting_, &entry.mapped());
+  std::erase_if(early_, [&](const auto& packet) { return packet.first.first == peer; });
 }
 
 std::byte* OfiTransport::Reserve(Link* link, size_t bytes) {
@@ -116,7 +125,7 @@ bool OfiTransport::Send(OfiLink& link) {
   Packet& packet = *link.staged;
   Operation& operation = *idle_sends_.back();
   operation.link = &link;
-  Store(packet.bytes, PacketHeader{Token(), host_->job.rank, link.sent});
+  Store(packet.bytes, PacketHeader{link.hello, link.sent});
   std::memcpy(operation.buffer, packet.bytes, packet.used);
   const ssize_t code = fi_send(endpoint_.get(), operation.buffer, packet.used,
                                DescriptorOf(region_), link.address, &operation);
@@ -189,8 +198,9 @@ void OfiTransport::TakeError() {
 
 void OfiTransport::Receive(Bytes packet, Deliverer deliver) {
   if (packet.size() < sizeof(PacketHeader)) return;
-  const auto [token, from, number] = Load<PacketHeader>(packet.data());
-  if (token != Token() || from < 0 || from >= host_->job.size || from == host_->job.rank) return;
+  const auto [hello, number] = Load<PacketHeader>(packet.data());
+  const int from = host_->job.PeerOf(hello).value_or(-1);
+  if (from < 0) return;
   OfiLink& link = Own(Connect(from));
   if (packet.size() % 8 != 0) return Break(link, absl::DataLossError("it sent a malformed packet"));
   if (number != link.received) {
@@ -227,6 +237,7 @@ bool OfiTransport::Progress() {
 }
 
 void OfiTransport::Break(OfiLink& link, absl::Status cause) {
+  if (&link == &forgotten_) return;
   link.address = FI_ADDR_NOTAVAIL;
   link.staged = nullptr;
   host_->broken.push_back({link.peer, std::move(cause)});

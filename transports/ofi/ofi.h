@@ -20,8 +20,7 @@ inline constexpr size_t kPacketBytes = 16 << 10;
 
 // Records follow it, each with its length in 8 bytes before it, and padded to 8 bytes.
 struct PacketHeader {
-  uint64_t token;  // From the job's secret.
-  int32_t from;
+  Hello hello;
   uint32_t number;
 };
 
@@ -31,6 +30,7 @@ struct Packet {
 };
 
 struct OfiLink : Link {
+  Hello hello;
   fi_addr_t address = FI_ADDR_NOTAVAIL;
   // Records that the provider has not taken yet. It is not registered, so that peers which do not
   // answer cannot use up the buffers of those that do.
@@ -49,6 +49,7 @@ class OfiTransport : public WithoutRails {
   static constexpr absl::string_view kName = "ofi";
   static constexpr BulkAbilities kBulk = {.reads = true, .writes = false};
   static constexpr size_t kEagerLimit = 32 << 10;
+  static constexpr bool kTransfersOutliveLinks = true;  // A read cannot be taken back.
 
   ~OfiTransport() { endpoint_.Stop(); }
 
@@ -56,6 +57,7 @@ class OfiTransport : public WithoutRails {
   std::string Address() const;
   static bool Joins(const std::string& a, const std::string& b);
   Link* Connect(int peer);
+  void Forget(int peer);
 
   static size_t MaxRecord(Link*) { return kPacketBytes - sizeof(PacketHeader) - 8; }
   std::byte* Reserve(Link* link, size_t bytes);
@@ -108,7 +110,6 @@ class OfiTransport : public WithoutRails {
   }
 
   absl::Status MakeBuffers();
-  uint64_t Token() const;
   bool Send(OfiLink& link);
   void PostReceives();
   bool PollEndpoint(Deliverer deliver);
@@ -130,6 +131,7 @@ class OfiTransport : public WithoutRails {
   std::vector<Operation*> idle_sends_;
   std::vector<Operation*> idle_receives_;
   std::map<int, OfiLink> links_;
+  OfiLink forgotten_;  // What is still in flight to a peer that is gone leads here.
   std::vector<OfiLink*> waiting_;
   std::vector<std::unique_ptr<Packet>> spare_packets_;
   // Those that have overtaken an earlier one, by their peers and numbers.

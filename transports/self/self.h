@@ -36,6 +36,8 @@ class SelfTransport : public WithoutRails {
     return &link_;
   }
 
+  static void Forget(int) {}
+
   size_t MaxRecord(Link*) const { return writer_.shape().max_payload(); }
   std::byte* Reserve(Link*, size_t bytes) { return writer_.Reserve(bytes); }
   void Publish(Link*, size_t bytes) { writer_.Publish(bytes); }

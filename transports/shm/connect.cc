@@ -117,6 +117,19 @@ Link* ShmTransport::Connect(int peer) {
   return &link;
 }
 
+void ShmTransport::Forget(int peer) {
+  std::erase_if(links_, [&](const std::unique_ptr<ShmLink>& link) {
+    if (link->peer != peer) return false;
+    incoming_.Remove(link.get());
+    std::erase(unoffered_, link.get());
+    for (Fifo* fifo : {link->in, link->out}) {
+      if (fifo != nullptr) Close(*fifo);
+    }
+    fifos_.remove_if([&](const Fifo& fifo) { return fifo.link == link.get(); });
+    return true;
+  });
+}
+
 absl::Status ShmTransport::CreateSegment(ShmLink& link) {
   const std::string published = host_->address_of(link.peer, kName);
   if (!Joins(published, Address())) return absl::NotFoundError("it is not on this node");
@@ -202,18 +215,19 @@ void ShmTransport::AcceptAll() {
   }
 }
 
-// Closes the fifo if the offer is not from a rank of this job.
+// Closes the fifo if the offer is not from a known peer.
 bool ShmTransport::ReceiveOffer(Fifo& fifo) {
   Offer offer{};
   platform::UniqueFd fd;
   const ssize_t got = platform::ReceiveDescriptor(fifo.socket.get(), &offer, sizeof offer, &fd);
   if (got < 0 && platform::ShouldRetry()) return false;
-  if (got != sizeof offer || !host_->job.Accepts(offer.hello) ||
-      !ring::Shape::IsValidSize(offer.ring_bytes) || LinkTo(offer.hello.from).in != nullptr) {
+  const std::optional<int> peer =
+      got == sizeof offer ? host_->job.PeerOf(offer.hello) : std::nullopt;
+  if (!peer || !ring::Shape::IsValidSize(offer.ring_bytes) || LinkTo(*peer).in != nullptr) {
     Close(fifo);
     return false;
   }
-  ShmLink& link = LinkTo(offer.hello.from);
+  ShmLink& link = LinkTo(*peer);
   const ring::Shape shape(offer.ring_bytes, false);
   const absl::Status mapped =
       fd ? MapSegment(host_->job, fifo, fd.get(), shape)

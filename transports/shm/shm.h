@@ -50,11 +50,13 @@ class ShmTransport : public WithoutRails {
   static constexpr BulkAbilities kBulk = {.reads = true, .writes = true};
   // Up to here two copies through the ring, which overlap, beat one that has to pin pages.
   static constexpr size_t kEagerLimit = 32768;
+  static constexpr bool kTransfersOutliveLinks = true;  // The peer makes its own copies.
 
   Component Open(TransportHost& host);
   std::string Address() const;
   static bool Joins(const std::string& a, const std::string& b);
   Link* Connect(int peer);
+  void Forget(int peer);
 
   // Pieces of this size let the receiver copy one out while the sender copies the next in.
   size_t MaxRecord(Link*) const {

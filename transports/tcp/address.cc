@@ -23,21 +23,4 @@ std::string TcpAddress::Serialize() const {
   return bytes;
 }
 
-std::vector<IpAddress> Candidates(const TcpAddress& peer, bool same_host,
-                                  const std::vector<Interface>& local) {
-  const auto any_local = [&](auto holds) {
-    return std::ranges::any_of(local, [&](const Interface& each) { return holds(each.address); });
-  };
-  std::vector<IpAddress> ips = peer.ips;
-  const bool by_loopback = same_host && std::ranges::any_of(ips, &IpAddress::IsLoopback);
-  std::erase_if(ips, [&](const IpAddress& ip) {
-    if (ip.IsLoopback() != by_loopback) return true;
-    return !same_host && any_local([&](const IpAddress& mine) { return mine.SameAs(ip); });
-  });
-  std::stable_partition(ips.begin(), ips.end(), [&](const IpAddress& ip) {
-    return any_local([&](const IpAddress& mine) { return mine.Covers(ip); });
-  });
-  return ips;
-}
-
 }  // namespace ingot::tcp

@@ -20,9 +20,4 @@ struct TcpAddress {
   std::vector<platform::IpAddress> ips;
 };
 
-// The addresses of `peer`, most promising first. One that this host has too, such as that of a
-// container bridge, leads back here and is left out.
-std::vector<platform::IpAddress> Candidates(const TcpAddress& peer, bool same_host,
-                                            const std::vector<platform::Interface>& local);
-
 }  // namespace ingot::tcp

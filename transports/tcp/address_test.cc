@@ -22,7 +22,7 @@ std::vector<std::string> Tried(bool same_host) {
                                 Ip("fd00::6/64"), Ip("10.1.0.6/24")}};
   std::vector<std::string> tried;
   for (const IpAddress& ip :
-       Candidates(TcpAddress::Parse(peer.Serialize()).value(), same_host, Local())) {
+       Candidates(TcpAddress::Parse(peer.Serialize()).value().ips, same_host, Local())) {
     tried.push_back(ip.ToString());
   }
   return tried;

@@ -39,28 +39,17 @@ UniqueFd NewSocket(int version) { return platform::NewSocket(version == 4 ? AF_I
 absl::StatusOr<uint16_t> Connector::Listen(TransportHost& host) {
   host_ = &host;
   interfaces_ = platform::Interfaces();
-  // An IPv6 socket serves both versions, where the kernel has IPv6 at all.
-  for (const uint8_t version : {6, 4}) {
-    listener_ = NewSocket(version);
-    if (version == 6) SetOption(listener_, IPPROTO_IPV6, IPV6_V6ONLY, 0);
-    sockaddr_storage any;
-    socklen_t size = platform::IpAddress{.version = version}.ToSocketAddress(0, &any);
-    auto* address = reinterpret_cast<sockaddr*>(&any);
-    if (listener_ && bind(listener_.get(), address, size) == 0 &&
-        listen(listener_.get(), SOMAXCONN) == 0 &&
-        getsockname(listener_.get(), address, &size) == 0) {
-      static_assert(offsetof(sockaddr_in, sin_port) == offsetof(sockaddr_in6, sin6_port));
-      return ntohs(Load<sockaddr_in>(&any).sin_port);
-    }
-  }
-  return platform::ErrnoStatus("cannot listen on a TCP port");
+  auto listening = platform::ListenOnAnyPort();
+  if (!listening.ok()) return listening.status();
+  listener_ = std::move(listening->socket);
+  return listening->port;
 }
 
 void Connector::Dial(int peer, const TcpAddress& address) {
   if (connected_.contains(peer)) return;
   Dialling& dial = dials_[peer] = {
       .port = address.port,
-      .untried = Candidates(address, address.host_id == host_->job.host_id, interfaces_)};
+      .untried = Candidates(address.ips, address.host_id == host_->job.host_id, interfaces_)};
   if (dial.untried.empty()) {
     for (const auto& ip : address.ips) {
       absl::StrAppend(&dial.failures, ip.ToString(), " (an address of this host too), ");
@@ -100,9 +89,9 @@ bool Connector::Answer(Handshake& handshake, std::vector<Connection>& made) {
   const Outcome outcome = ReceiveGreeting(handshake);
   if (outcome != Outcome::kDone) return outcome == Outcome::kFailed || Expired(handshake);
   const auto greeting = Load<Greeting>(handshake.received.data());
-  if (!host_->job.Accepts(greeting.hello) || greeting.verdict != Greeting::kAsk) return true;
-  const int peer = greeting.hello.from;
-  if (connected_.contains(peer) || (dials_.contains(peer) && host_->job.rank < peer)) {
+  const int peer = host_->job.PeerOf(greeting.hello).value_or(-1);
+  if (peer < 0 || greeting.verdict != Greeting::kAsk) return true;
+  if (connected_.contains(peer) || (dials_.contains(peer) && host_->job.Precedes(peer))) {
     Greet(handshake, peer, Greeting::kUseMine);
   } else if (Greet(handshake, peer, Greeting::kWelcome)) {
     dials_.erase(peer);
@@ -176,7 +165,7 @@ Connector::Outcome Connector::AdvanceAttempt(int peer, Dialling& dial, Handshake
     return outcome;
   }
   const auto greeting = Load<Greeting>(attempt.received.data());
-  if (!host_->job.Accepts(greeting.hello) || greeting.hello.from != peer) {
+  if (host_->job.PeerOf(greeting.hello) != peer) {
     return fail("answered by another program");
   }
   if (greeting.verdict == Greeting::kWelcome) return Outcome::kDone;

@@ -36,6 +36,10 @@ class Connector {
   absl::StatusOr<uint16_t> Listen(TransportHost& host);
 
   void Dial(int peer, const TcpAddress& address);
+  void Forget(int peer) {
+    dials_.erase(peer);
+    connected_.erase(peer);
+  }
 
   // Takes each handshake a step further, and returns the new connections.
   std::vector<Connection> Advance();

@@ -67,6 +67,14 @@ Link* TcpTransport::Connect(int peer) {
   return &entry->second;
 }
 
+void TcpTransport::Forget(int peer) {
+  connector_.Forget(peer);
+  auto entry = links_.extract(peer);
+  if (entry.empty()) return;
+  if (entry.mapped().socket) poller_.Forget(entry.mapped().socket.get());
+  std::erase(bursting_, &entry.mapped());
+}
+
 bool TcpTransport::Progress() {
   std::vector<Connector::Connection> made = connector_.Advance();
   for (auto& [peer, socket] : made) {

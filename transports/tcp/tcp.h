@@ -34,6 +34,7 @@ class TcpTransport : public WithoutRails {
   std::string Address() const { return address_.Serialize(); }
   static bool Joins(const std::string& a, const std::string& b) { return !a.empty() && !b.empty(); }
   Link* Connect(int peer);
+  void Forget(int peer);
 
   static size_t MaxRecord(Link*) { return kLargestRecord; }
   std::byte* Reserve(Link* link, size_t bytes);

@@ -43,7 +43,7 @@ UdaplLink& UdaplTransport::LinkTo(int peer) {
 absl::Status UdaplTransport::BuildLink(UdaplLink& link) {
   const auto ours = TakeAll<AdapterAddress>(Address());
   const auto theirs = TakeAll<AdapterAddress>(host_->address_of(link.peer, kName));
-  const bool lower = host_->job.rank < link.peer;
+  const bool lower = host_->job.Precedes(link.peer);
   for (const auto& [i, j] :
        lower ? rdma::MatchRails(ours, theirs, Compare) : rdma::MatchRails(theirs, ours, Compare)) {
     link.connections.push_back(
@@ -127,8 +127,9 @@ Invitation UdaplTransport::Invite(const Connection& connection) const {
 Connection* UdaplTransport::Heed(const void* data, DAT_COUNT bytes, const Adapter& adapter) {
   if (data == nullptr || bytes < DAT_COUNT{sizeof(Invitation)}) return nullptr;
   const auto invitation = Load<Invitation>(data);
-  if (!host_->job.Accepts(invitation.hello)) return nullptr;
-  UdaplLink& link = LinkTo(invitation.hello.from);
+  const std::optional<int> peer = host_->job.PeerOf(invitation.hello);
+  if (!peer) return nullptr;
+  UdaplLink& link = LinkTo(*peer);
   if (link.gone || invitation.connection >= link.connections.size() ||
       link.connections[invitation.connection].adapter != &adapter)
     return nullptr;
@@ -165,7 +166,7 @@ void UdaplTransport::Answer(DAT_CR_HANDLE request, const Adapter& adapter) {
                                ? Heed(asked.private_data, asked.private_data_size, adapter)
                                : nullptr;
   if (connection == nullptr || connection->endpoint || connection->abandoned ||
-      (connection->attempt && host_->job.rank < connection->link->peer) ||
+      (connection->attempt && host_->job.Precedes(connection->link->peer)) ||
       !Survives(*connection, Prepare(*connection, connection->endpoint)) ||
       !Survives(*connection, connection->PostReceives(rdma::kReceivesPerConnection))) {
     Reject(request);

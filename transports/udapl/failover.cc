@@ -78,6 +78,14 @@ Unacknowledged UdaplTransport::Detach(int peer) {
   return link.TakeRemains();
 }
 
+void UdaplTransport::Forget(int peer) {
+  const auto found = links_.find(peer);
+  if (found == links_.end()) return;
+  GiveUp(found->second);
+  std::erase(with_news_, &found->second);
+  links_.erase(found);
+}
+
 void UdaplTransport::CheckLiveness() {
   const std::optional<Clock::duration> gap = checks_.Due();
   if (!gap) return;

@@ -26,6 +26,7 @@ class UdaplTransport {
   std::string Address() const;
   static bool Joins(const std::string& a, const std::string& b);
   Link* Connect(int peer);
+  void Forget(int peer);
 
   static size_t MaxRecord(Link*) { return ring::Shape(kRingBytes, false).max_payload(); }
   static std::byte* Reserve(Link* link, size_t bytes) {

@@ -88,7 +88,7 @@ void CmConnector::Accept(const Event& event) {
   if (connection == nullptr || connection->state == Connection::State::kReady ||
       connection->state == Connection::State::kAbandoned ||
       (connection->state == Connection::State::kDialling && connection->id &&
-       owner_.job().rank < connection->link->peer)) {
+       owner_.job().Precedes(connection->link->peer))) {
     rdma_reject(id.get(), nullptr, 0);
     return;
   }

@@ -92,6 +92,14 @@ Unacknowledged VerbsTransport::Detach(int peer) {
   return link.TakeRemains();
 }
 
+void VerbsTransport::Forget(int peer) {
+  const auto found = links_.find(peer);
+  if (found == links_.end()) return;
+  GiveUp(found->second);
+  std::erase(with_news_, &found->second);
+  links_.erase(found);
+}
+
 void VerbsTransport::Resend(VerbsLink& link) {
   link.Replay([&](size_t bytes) { return RoomFor(link, bytes); },
               [&](size_t bytes) { Publish(&link, bytes); });

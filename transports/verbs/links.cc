@@ -21,10 +21,11 @@ VerbsLink& VerbsTransport::LinkTo(int peer) {
 }
 
 absl::Status VerbsTransport::BuildLink(VerbsLink& link, const VerbsAddress& theirs) {
-  const bool lower = job().rank < link.peer;
+  const bool lower = job().Precedes(link.peer);
+  const auto their_rank = static_cast<uint32_t>(job().NameOf(link.peer).rank);
   const std::vector<RailPair> pairs =
-      lower ? PairRails(address_, theirs, TurnOf(job().rank, link.peer))
-            : PairRails(theirs, address_, TurnOf(link.peer, job().rank));
+      lower ? PairRails(address_, theirs, TurnOf(job().rank, their_rank))
+            : PairRails(theirs, address_, TurnOf(their_rank, job().rank));
   if (pairs.empty() || !ring::Shape::IsValidSize(theirs.ring_bytes)) {
     return absl::NotFoundError("no RDMA device here is on a fabric of its node");
   }
@@ -116,8 +117,9 @@ void VerbsTransport::Dial(Connection& connection) {
 }
 
 Connection* VerbsTransport::ConnectionFor(const Invitation& invitation, const Rail& rail) {
-  if (!job().Accepts(invitation.hello)) return nullptr;
-  VerbsLink& link = LinkTo(invitation.hello.from);
+  const std::optional<int> peer = job().PeerOf(invitation.hello);
+  if (!peer) return nullptr;
+  VerbsLink& link = LinkTo(*peer);
   if (link.gone || invitation.connection >= link.connections.size()) return nullptr;
   Connection* connection = &link.connections[invitation.connection];
   if (connection->rail != &rail) return nullptr;

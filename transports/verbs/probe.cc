@@ -382,7 +382,12 @@ Component Probe(const Job& job, Ports* ports) {
   const Owned<ibv_device*> list(ibv_get_device_list(&count));
   std::vector<ibv_device*> devices(list.get(), list.get() + (list ? count : 0));
   std::ranges::sort(devices, {}, [](ibv_device* each) { return absl::string_view(each->name); });
-  if (!devices.empty()) ports->events.reset(rdma_create_event_channel());
+  // librdmacm keeps its devices open for good, and those do not come back with a restored process.
+  static std::optional<int> used_cm_after;
+  if (!devices.empty() && used_cm_after.value_or(job.restores) == job.restores) {
+    used_cm_after = job.restores;
+    ports->events.reset(rdma_create_event_channel());
+  }
   std::vector<Listener> listeners;
   if (ports->events)
     listeners = BindEveryAddress(ports->events.get(), job.settings.verbs_interfaces);

@@ -98,6 +98,7 @@ bool RegistrationCache::Register(Registration& registration, const Rail& rail, U
     region = attempt(IBV_ACCESS_REMOTE_READ);
   }
   if (region == nullptr) return false;
+  if (registrations != nullptr) ++*registrations;
   registration.regions.emplace_back(region);
   pinned_ += bytes;
   return true;

@@ -36,6 +36,8 @@ class RegistrationCache {
   // Frees the least recently used idle registration, if there is one.
   bool Evict();
 
+  uint64_t* registrations = nullptr;  // Where to count them, if anywhere.
+
  private:
   Registration& Find(platform::AddressRange pages, bool window);
   bool Register(Registration& registration, const Rail& rail, Use use);

@@ -36,6 +36,7 @@ Component VerbsTransport::Open(TransportHost& host) {
     platform::SetNonBlocking(ports_.events->fd);
     poller_.Watch(ports_.events->fd, nullptr);
   }
+  cache_.registrations = &host.registrations;
   cache_.Configure(settings.verbs_cache, [&host] {
     host.warn(
         "registration cache",

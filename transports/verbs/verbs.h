@@ -34,6 +34,7 @@ class VerbsTransport final : private ConnectionOwner {
   std::string Address() const { return address_.Serialize(); }
   static bool Joins(const std::string& a, const std::string& b);
   Link* Connect(int peer);
+  void Forget(int peer);
 
   static size_t MaxRecord(Link* link) { return Own(link).max_record; }
   // What the ring takes without waiting for a credit.
@@ -75,6 +76,7 @@ class VerbsTransport final : private ConnectionOwner {
   MemoryHandle RegisterDevice(Link* link, std::byte* data, const DeviceMemory& memory);
   void ReadToDevice(Link* link, const Transfer& transfer, const DeviceMemory& memory);
   // For windows only.
+  static void ReleaseProcess() { platform::UnmapMonitor::Stop(); }
   MemoryHandle RegisterWindow(Link* link, std::byte* data, size_t bytes);
   void Write(Link* link, const Transfer& transfer);
 

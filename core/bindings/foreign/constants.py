@@ -40,7 +40,8 @@ def read(path: Path, abi: str) -> dict[str, list[Row]]:
         for name, mpich, openmpi, *symbol in map(str.split, re.findall(r"^\w.*", lines, re.M)):
             value = (mpich if abi == "mpich" else openmpi).removesuffix("-")
             value = f"static_cast<int>({value})" if value.startswith("0x") else value
-            kinds.setdefault(heading, []).append(Row(f"MPI_{name}", value, "".join(symbol)))
+            name = name if name.startswith("MPIX_") else f"MPI_{name}"
+            kinds.setdefault(heading, []).append(Row(name, value, "".join(symbol)))
     return kinds
 
 

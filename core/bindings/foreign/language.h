@@ -70,17 +70,6 @@ int Of_MPIR_Dup_fn(C::Handle<MPI_Comm>, int, void*, void* in, void** out, int* f
   return 0;
 }
 
-// Programs such as mpi4py refer to these extensions whether or not they call them.
-INGOT_BINDING int Of_MPIX_Comm_revoke() asm("MPIX_Comm_revoke");
-int Of_MPIX_Comm_revoke() { return ToAbi<Kind::kError>(MPI_ERR_UNSUPPORTED_OPERATION); }
-INGOT_ALIAS(MPIX_Comm_revoke, MPIX_Comm_ack_failed);
-INGOT_ALIAS(MPIX_Comm_revoke, MPIX_Comm_agree);
-INGOT_ALIAS(MPIX_Comm_revoke, MPIX_Comm_get_failed);
-INGOT_ALIAS(MPIX_Comm_revoke, MPIX_Comm_iagree);
-INGOT_ALIAS(MPIX_Comm_revoke, MPIX_Comm_is_revoked);
-INGOT_ALIAS(MPIX_Comm_revoke, MPIX_Comm_ishrink);
-INGOT_ALIAS(MPIX_Comm_revoke, MPIX_Comm_shrink);
-
 extern "C" INGOT_BINDING int MPIX_Query_cuda_support() {
   return Find<int()>("MPIX_Query_cuda_support")();
 }

@@ -61,7 +61,9 @@ genrule(
     srcs = ["mpi-gfortran.f90"],
     outs = [
         "mpi.mod",
+        "mpi_ext.mod",
         "mpi_f08.mod",
+        "mpi_f08_ext.mod",
         "libingot_fortran.a",
         "fortran-compiler",
     ],
@@ -75,12 +77,19 @@ genrule(
     """,
 )
 
+genrule(
+    name = "extensions_include",
+    outs = ["mpif-ext.h"],
+    cmd = "echo '! Programs written for Open MPI include this. mpif.h has the extensions.' >$@",
+)
+
 filegroup(
     name = "installed",
     srcs = [
         "mpi-gfortran.f90",
         "mpi-portable.f90",
         "mpif.h",
+        ":extensions_include",
         ":modules",
     ],
 )

@@ -84,7 +84,7 @@ def constants(header: str) -> list[Constant]:
     # MPI 3.0 removed these, and no datatype has them, but old programs compare with them.
     numbers |= {f"COMBINER_{name}_INTEGER": -i for i, name in enumerate(_OLD_COMBINERS, 1)}
     found |= {f"MPI_{name}": Constant(f"MPI_{name}", value) for name, value in numbers.items()}
-    for name, text in re.findall(r"^#define (MPI_(?!T_|F_)\w+) (.*)", header, re.M):
+    for name, text in re.findall(r"^#define (MPIX?_(?!T_|F_)\w+) (.*)", header, re.M):
         if handle := re.fullmatch(r"\(\((MPI_\w+)\)(0x\w+)\)", text):
             found[name] = Constant(name, int(handle[2], 16), handle[1])
         elif number := re.fullmatch(r"\(?(\(MPI_Offset\))?(-?\d+)\)?", text):
@@ -197,8 +197,8 @@ class Module(NamedTuple):
         for function in [*filter(Function.has_fortran, functions), _SYNC_REG]:
             if ("no_f08" in function.flags) if self.f08 else function.large:
                 continue
-            for prefix in ("MPI_", "PMPI_"):
-                name = prefix + function.name
+            for prefix in ("", "P"):
+                name = prefix + function.symbol
                 if self.f08:
                     # Twins that differ only in a callback's type cannot share a generic name.
                     apart = any(each.kind.endswith("_function") for each in function.parameters)
@@ -279,6 +279,8 @@ def shared_module(gfortran: bool) -> list[str]:
 
 def modules(functions: list[Function], header: str, gfortran: bool) -> str:
     lines = shared_module(gfortran)
+    names = [each.symbol for each in functions] + [each.name for each in constants(header)]
+    extensions = ", ".join(name for name in names if name.startswith("MPIX_"))
     for name, f08 in [("mpi", False), ("mpi_f08", True)]:
         declared = declare_constants(header, f08, f08 and gfortran)
         first_procedure = len(declared) - len(_PROCEDURES) - 1
@@ -291,6 +293,8 @@ def modules(functions: list[Function], header: str, gfortran: bool) -> str:
             "PRIVATE :: C_PTR",
         ]
         lines += [*declared, *Module(f08, gfortran).interfaces(functions), "END MODULE"]
+        # Programs written for Open MPI find the extensions there.
+        lines += [f"MODULE {name}_ext", f"USE {name}, ONLY: {extensions}", "END MODULE"]
     wrapped = (textwrap.wrap(line, 100, break_on_hyphens=False) for line in lines)
     return "".join(" &\n    ".join(parts) + "\n" for parts in wrapped)
 

@@ -6,8 +6,9 @@
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 // Common blocks. They have initial values, so that a program's own give way to these.
-alignas(64) INGOT_BINDING int mpipriv1_[7] = {1};  // MPI_BOTTOM, MPI_IN_PLACE, MPI_STATUS_IGNORE.
-alignas(64) INGOT_BINDING int mpipriv2_[6] = {1};  // MPI_STATUSES_IGNORE, MPI_ERRCODES_IGNORE.
+alignas(64) INGOT_BINDING int mpipriv1_[7] = {1};   // MPI_BOTTOM, MPI_IN_PLACE, MPI_STATUS_IGNORE.
+alignas(64) INGOT_BINDING int mpipriv2_[6] = {1};   // MPI_STATUSES_IGNORE, MPI_ERRCODES_IGNORE.
+alignas(64) INGOT_BINDING char mpiprivc_[2] = {1};  // MPI_ARGVS_NULL, MPI_ARGV_NULL.
 alignas(64) INGOT_BINDING int mpifcmb5_[1] = {1};
 alignas(64) INGOT_BINDING int mpifcmb9_[1] = {1};
 alignas(64) INGOT_BINDING int mpifcmba_[1] = {1};
@@ -21,7 +22,8 @@ INGOT_BINDING MPI_T_pvar_handle all_handles asm("MPI_T_PVAR_ALL_HANDLES") = MPI_
 namespace ingot::bindings {
 
 constexpr Sentinels kSentinels = {mpipriv1_, mpipriv1_ + 1, mpifcmba_, mpipriv1_ + 2,
-                                  mpipriv2_, mpifcmb5_,     mpifcmb9_};
+                                  mpipriv2_, mpifcmb5_,     mpifcmb9_, mpiprivc_ + 1,
+                                  mpiprivc_, mpipriv2_ + 5};
 
 // No predefined handle has both of these bits.
 constexpr unsigned kDynamic = 0xc0000000;

@@ -23,13 +23,12 @@ struct TeamOf {
   int Wrap(int64_t member) const {
     return static_cast<int>(member < 0 ? member + size : member >= size ? member - size : member);
   }
-  int JobRank(int64_t member) const { return JobRankWithin(Wrap(member)); }
-  int JobRankWithin(int member) const {
-    return steps.comm().group->JobRank(members.empty() ? member : members[member]);
-  }
-  void Send(int64_t to, const typename Steps::Data& data) const { steps.Send(JobRank(to), data); }
+  // Its rank in the communicator.
+  int RankOf(int64_t member) const { return RankWithin(Wrap(member)); }
+  int RankWithin(int member) const { return members.empty() ? member : members[member]; }
+  void Send(int64_t to, const typename Steps::Data& data) const { steps.Send(RankOf(to), data); }
   void Receive(int64_t from, const typename Steps::Data& data) const {
-    steps.Receive(JobRank(from), data);
+    steps.Receive(RankOf(from), data);
   }
 
   Steps& steps;
@@ -60,8 +59,8 @@ inline int PairsBeforeDoubling(int size) {
 template <class Team>
 void BarrierByDissemination(const Team& team) {
   for (int distance = 1; distance < team.size; distance *= 2) {
-    team.steps.Signal(team.JobRank(team.rank + distance));
-    team.steps.Await(team.JobRank(team.rank - distance));
+    team.steps.Signal(team.RankOf(team.rank + distance));
+    team.steps.Await(team.RankOf(team.rank - distance));
     team.steps.Fence();
   }
 }
@@ -93,7 +92,7 @@ void AllreduceByDoubling(const Team& team, const Data& in, const Data& out) {
   const Data arrival = steps.TemporaryLike(in);
   Data partial = in;
   const auto take_in = [&](int partner, bool sends) {
-    const int peer = team.JobRankWithin(partner);
+    const int peer = team.RankWithin(partner);
     if (sends) steps.Send(peer, partial);
     steps.Receive(peer, arrival);
     steps.Fence();
@@ -132,13 +131,13 @@ void ExchangePairwise(Steps& steps, Out out, In in) {
     const int end = std::min(first + kAtOnce, circle);
     for (int distance = first; distance < end; ++distance) {
       const int to = wrap(comm.rank + distance);
-      if (to < remote.size()) steps.Send(remote.JobRank(to), out(to), traffic);
+      if (to < remote.size()) steps.Send(to, out(to), traffic);
     }
     // This rank's own block is copied while the first messages are on their way.
     if (first == 1) steps.Copy(out(comm.rank), in(comm.rank));
     for (int distance = first; distance < end; ++distance) {
       const int from = wrap(comm.rank + circle - distance);
-      if (from < remote.size()) steps.Receive(remote.JobRank(from), in(from), traffic);
+      if (from < remote.size()) steps.Receive(from, in(from), traffic);
     }
     steps.Fence();
   }

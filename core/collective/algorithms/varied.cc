@@ -37,7 +37,7 @@ class Cells {
   void Take(int member, int from, const Buffer& block) const {
     const int64_t sent = team_.steps.failed() ? block.bytes() : Load<int64_t>(Of(member).address);
     if (Fits(sent)) return team_.steps.Copy(Of(member).Slice(kHeader, sent), block);
-    block.bytes() == 0 ? team_.steps.Await(team_.JobRank(from)) : team_.Receive(from, block);
+    block.bytes() == 0 ? team_.steps.Await(team_.RankOf(from)) : team_.Receive(from, block);
   }
 
  private:

@@ -39,7 +39,8 @@ Area* Area::Of(const Team& team, int64_t weight) {
 std::shared_ptr<Area> Area::Create(const Team& team) try {
   const Communicator& comm = team.steps.comm();
   std::vector<int> job_ranks(team.size);
-  for (int member = 0; member < team.size; ++member) job_ranks[member] = team.JobRank(member);
+  for (int member = 0; member < team.size; ++member)
+    job_ranks[member] = comm.group->JobRank(team.RankOf(member));
   const Ref<Communicator> node =
       Make<Communicator>(comm.worker, context::In(context::Space::kNode, comm.context),
                          comm.group->Sibling(std::move(job_ranks)));
@@ -79,6 +80,8 @@ Area::Area(const Team& team, int paired, platform::Mapping memory, platform::FdP
       tree_(team.rank, team.size, paired),
       memory_(std::move(memory)),
       doorbell_(*reinterpret_cast<Doorbell::Word*>(memory_.data()), std::move(pipe)) {
+  for (int member = 0; member < team.size; ++member)
+    peers_.push_back(team.steps.comm().group->JobRank(team.RankOf(member)));
   ++areas;
 }
 
@@ -110,6 +113,14 @@ void Area::Await(Schedule& schedule, std::span<const int> members, size_t level)
   for (int look = 0; look < looks; ++look) {
     if (all_came()) return;
   }
+  const auto first_missing = [&] {
+    for (const int member : members) {
+      if (NoteOf(member, level).round.load(std::memory_order_relaxed) != round_)
+        return peers_[member];
+    }
+    return -1;
+  };
+  const Waiter::Reason reason(worker.waiter(), "the arrival of", first_missing, true);
   worker.WaitUntil([&] { return all_came() || schedule.Loss() != Failure::kNone; }, doorbell_);
   if (!all_came()) ThrowIf(schedule.Loss());
 }

@@ -74,6 +74,7 @@ class Area {
   int paired_;
   int64_t cell_bytes_;
   uint32_t round_ = 0;
+  std::vector<int> peers_;  // By member.
   MeetingTree tree_;
   platform::Mapping memory_;
   Doorbell doorbell_;

@@ -36,6 +36,7 @@ std::optional<void*> CommAttribute(Communicator& comm, int key) {
   static int clocks_agree = 0;
   static int application = -1;
   static int universe = 0;
+  static int tolerates_faults = 0;
   switch (key) {
     case MPI_TAG_UB:
       return &tag_limit;
@@ -48,7 +49,9 @@ std::optional<void*> CommAttribute(Communicator& comm, int key) {
     case MPI_LASTUSEDCODE:
       return &last_error_class;
     case MPI_UNIVERSE_SIZE:
-      return &(universe = comm.worker.job().size);
+      return &(universe = Runtime::Current()->process_manager().UniverseSize());
+    case MPIX_FT:
+      return &(tolerates_faults = comm.worker.job().tolerates_faults ? 1 : 0);
     case MPI_APPNUM:
       if (application < 0)
         application = Runtime::Current()->process_manager().ApplicationNumber().value_or(-1);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/collective/connect.h"
 #include "core/collective/construct.h"
 #include "core/collective/values.h"
 #include "core/mpi/collective/forms.h"
@@ -67,8 +68,10 @@ void Comm_remote_group(MPI_Comm comm, MPI_Group* group) {
   Result(group, "group").Set(NewGroup(InterOf(comm).remote));
 }
 
-// No process is ever spawned by another.
-void Comm_get_parent(MPI_Comm* parent) { Need(parent, "parent") = MPI_COMM_NULL; }
+void Comm_get_parent(MPI_Comm* parent) {
+  Need(parent, "parent") =
+      parent_communicator != nullptr ? HandleOf(*parent_communicator) : MPI_COMM_NULL;
+}
 
 void Comm_compare(MPI_Comm comm1, MPI_Comm comm2, int* result) {
   const Communicator& a = CommOf(comm1, "comm1");
@@ -133,12 +136,13 @@ void Intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm,
   Need(newintercomm, "newintercomm");
   CheckRank(local, local_leader, "local_leader");
   CheckTag(tag);
-  const auto find_leader = [&]() -> collective::RemoteLeader {
+  const auto find_leader = [&] {
     Communicator& bridge = CommOf(peer_comm, "peer_comm");
     CheckRank(bridge, remote_leader, "remote_leader");
-    return {&bridge, remote_leader};
+    collective::CheckDisjoint(*local.group, std::array{bridge.remote->JobRank(remote_leader)});
+    return collective::SwapOver(&bridge, remote_leader, tag);
   };
-  *newintercomm = NewChildComm(collective::Connect(local, local_leader, find_leader, tag), local);
+  *newintercomm = NewChildComm(collective::Connect(local, local_leader, find_leader), local);
 }
 
 void Intercomm_merge(MPI_Comm intercomm, int high, MPI_Comm* newintracomm) {
@@ -152,13 +156,23 @@ void Comm_free(MPI_Comm* comm) {
   Require(!IsPredefined(*comm), MPI_ERR_COMM, "comm is predefined, and cannot be freed");
   DeleteAttributes(*comm, own.annotations);
   DetachBufferOf(own);
+  if (&own == parent_communicator) parent_communicator = nullptr;
   own.Release();
   *comm = MPI_COMM_NULL;
 }
 
 void Comm_disconnect(MPI_Comm* comm) {
-  if (!IsPredefined(Need(comm, "comm"))) collective::Barrier(CommOf(*comm));
+  const Ref<Communicator> own = &CommOf(Need(comm, "comm"));
+  if (!IsPredefined(*comm)) collective::Barrier(*own);
   Comm_free(comm);
+  for (const int member : own->Members()) {
+    bool connected = !own->worker.job().IsForeign(member);
+    if (connected) continue;
+    Communicator::ForEach([&](const Communicator& other) {
+      connected |= &other != own.get() && other.Involves(member);
+    });
+    if (!connected) own->worker.table().Disconnect(member);
+  }
 }
 
 void Get_hw_resource_info(MPI_Info* hw_info) {

@@ -64,6 +64,7 @@ int CopyString(const std::string& text, char* out, int capacity, const char* nam
 void SetName(Annotations& annotations, const char* name) {
   annotations.name.assign(name, strnlen(&Need(name, "name"), MPI_MAX_OBJECT_NAME - 1));
   absl::StripTrailingAsciiWhitespace(&annotations.name);
+  annotations.tally = nullptr;
 }
 
 void GetName(const Annotations& annotations, char* name, int* length) {

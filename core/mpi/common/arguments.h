@@ -122,6 +122,8 @@ Handle NewHandle(Ref<T> object) {
 
 // MPI_COMM_WORLD and MPI_COMM_SELF, between MPI_Init and MPI_Finalize. Only this layer has them.
 inline Communicator* predefined_communicators[2];
+// In a spawned job, until the program frees it.
+inline Communicator* parent_communicator;
 
 inline Communicator* FindComm(MPI_Comm handle, bool pin = true) {
   const uintptr_t index =

@@ -88,26 +88,36 @@ constexpr const char* kToolClasses[] = {
     "PVAR_NO_WRITE", "PVAR_NO_STARTSTOP", "PVAR_NO_ATOMIC"};
 static_assert(std::size(kToolClasses) == MPI_T_ERR_PVAR_NO_ATOMIC - MPI_T_ERR_CANNOT_INIT + 1);
 
+constexpr Words kFaultClasses[] = {
+    {"MPIX_ERR_PROC_FAILED", "a process has failed"},
+    {"MPIX_ERR_PROC_FAILED_PENDING", "a process has failed, and the request is still pending"},
+    {"MPIX_ERR_REVOKED", "communicator revoked"},
+};
+
+const Words* WordsFor(int code) {
+  if (code >= MPIX_ERR_PROC_FAILED && code <= MPIX_ERR_REVOKED)
+    return &kFaultClasses[code - MPIX_ERR_PROC_FAILED];
+  return code >= 0 && code < std::ssize(kClasses) ? &kClasses[code] : nullptr;
+}
+
 bool IsToolClass(int code) {
   return code >= MPI_T_ERR_CANNOT_INIT && code <= MPI_T_ERR_PVAR_NO_ATOMIC;
 }
 
 }  // namespace
 
-bool IsErrorClass(int code) {
-  return (code >= 0 && code < std::ssize(kClasses)) || IsToolClass(code);
-}
+bool IsErrorClass(int code) { return WordsFor(code) != nullptr || IsToolClass(code); }
 
 std::string ErrorName(int code) {
   if (IsToolClass(code))
     return absl::StrCat("MPI_T_ERR_", kToolClasses[code - MPI_T_ERR_CANNOT_INIT]);
-  return IsErrorClass(code) ? kClasses[code].name : absl::StrCat("error code ", code);
+  return IsErrorClass(code) ? WordsFor(code)->name : absl::StrCat("error code ", code);
 }
 
 std::string ErrorText(int error_class) {
   return absl::StrCat(
       ErrorName(error_class), ": ",
-      IsToolClass(error_class) ? "an error of the tool interface" : kClasses[error_class].meaning);
+      IsToolClass(error_class) ? "an error of the tool interface" : WordsFor(error_class)->meaning);
 }
 
 }  // namespace ingot::mpi

@@ -31,4 +31,26 @@ struct ErrorObject {
 // Handles the exception in flight, and returns its code unless the handler ends the job.
 [[gnu::cold]] int Raise(const char* call, const ErrorObject& object);
 
+// What a call moves, for the profile. Its arguments have not been checked yet.
+struct Payload {
+  int64_t count = -1;  // For a function that moves no data.
+  MPI_Datatype type = MPI_BYTE;
+};
+enum class Members : uint8_t { kPeers, kSize, kOutdegree };
+int CountMembers(MPI_Comm comm, Members which);
+int64_t BytesOf(Payload payload);
+
+template <class Count>
+Payload SumOf(const Count* counts, int members, MPI_Datatype type,
+              const MPI_Datatype* types = nullptr) {
+  int64_t bytes = 0;
+  for (int i = 0; counts != nullptr && i < members; ++i)
+    bytes += BytesOf({counts[i], types != nullptr ? types[i] : type});
+  return {bytes};
+}
+
+// For when LibraryLock::hooked holds.
+LibraryLock::Call* BeginHookedCall(const char* call, const void* return_address, const void* frame,
+                                   MPI_Comm comm, Payload payload);
+
 }  // namespace ingot::mpi

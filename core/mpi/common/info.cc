@@ -9,9 +9,14 @@ namespace ingot::mpi {
 
 Hints EnvironmentHints() {
   const char* ranks = std::getenv("PMI_SIZE");
+  constexpr const char* kHandlers[] = {"mpi_errors_are_fatal", "mpi_errors_abort",
+                                       "mpi_errors_return"};
+  const InitialErrhandler handler =
+      Settings::FromEnvironment().value_or(Settings()).initial_errhandler;
   return {{"command", platform::ExecutablePath()},
           {"host", platform::HostName()},
-          {"maxprocs", ranks != nullptr ? ranks : "1"}};
+          {"maxprocs", ranks != nullptr ? ranks : "1"},
+          {"mpi_initial_errhandler", kHandlers[static_cast<int>(handler)]}};
 }
 
 Info& OwnInfo(MPI_Info handle) {

@@ -76,6 +76,11 @@ struct alignas(64) UserRequest {
   MPI_Request handle() { return reinterpret_cast<MPI_Request>(this); }
   ObjectKind object_kind() const { return tag; }
   bool done() const { return operation != nullptr ? operation->done() : message.done(); }
+  // Whether a wait for it must return. A receive from any source stays pending after a failure.
+  bool settled() const {
+    return done() || (message.stage <= Request::Stage::kIndexed &&
+                      message.from == Request::kAnyone && comm->worker.Stalls(comm->context));
+  }
 
   static constexpr ObjectKind kObjectKind = ObjectKind::kRequest;
   static inline UserRequest* spare = nullptr;

@@ -14,6 +14,10 @@ chapter(
         "//core/mpi/io",
         "//core/mpi/pt2pt:cleanup",
         "//core/mpi/rma",
+        "//core/mpi/spawn",
         "//platform",
-    ] + if_checkpoint(["//core/checkpoint"]),
+    ] + if_checkpoint([
+        "//core/checkpoint",
+        "//core/checkpoint:transparent",
+    ]),
 )

@@ -14,6 +14,7 @@
 #include "core/mpi/common/errors.h"
 #include "core/mpi/common/hints.h"
 #include "core/mpi/env/runtime.h"
+#include "core/mpi/spawn/lifetime.h"
 #include "platform/host.h"
 
 namespace ingot::mpi {
@@ -59,6 +60,7 @@ void Init_thread(int* argc, char*** argv, int required, int* provided) {
       NewPredefined(worker, context::kWorld, 0, worker.job().size, "MPI_COMM_WORLD");
   predefined_communicators[1] =
       NewPredefined(worker, worker.NewContext(), worker.job().rank, 1, "MPI_COMM_SELF");
+  ConnectToParents(*predefined_communicators[0]);
   *provided = world->thread_level = GrantThreadLevel(required);
   initialized = true;
 }
@@ -72,10 +74,12 @@ void Finalize() {
   // Libraries clean up in the callbacks of MPI_COMM_SELF, where all of MPI must still work.
   for (MPI_Comm comm : {MPI_COMM_SELF, MPI_COMM_WORLD})
     DeleteAttributes(comm, CommOf(comm).annotations);
+  ClosePortsAndNames();
   Runtime::EndWorld();
   AfterEnding();
   delete std::exchange(world, nullptr);
   for (Communicator*& comm : predefined_communicators) std::exchange(comm, nullptr)->Release();
+  if (parent_communicator != nullptr) std::exchange(parent_communicator, nullptr)->Release();
   finalized = true;
 }
 
@@ -90,11 +94,13 @@ void Is_thread_main(int* flag) {
 }
 
 void Abort(MPI_Comm comm, int errorcode) {
-  (void)comm;
   const std::string message = absl::StrCat("called MPI_Abort with code ", errorcode);
   // An exit status has eight bits, and a failure must not look like success.
   const int exit_code = errorcode != 0 && errorcode % 256 == 0 ? 1 : errorcode & 255;
-  if (Runtime* runtime = Runtime::Current()) runtime->worker().Abort(exit_code, message);
+  Runtime* runtime = Runtime::Current();
+  // The rest of a job that tolerates faults can do without this rank.
+  if (runtime != nullptr && (comm != MPI_COMM_SELF || !runtime->worker().job().tolerates_faults))
+    runtime->worker().Abort(exit_code, message);
   Say(message);
   std::exit(exit_code);
 }
@@ -139,6 +145,12 @@ double Wtick() {
 INGOT_PUBLIC int MPIX_Query_cuda_support() { return Accelerator::Usable() ? 1 : 0; }
 
 // The standard leaves its meaning to profiling libraries.
-int Pcontrol(int /*level*/) { return MPI_SUCCESS; }
+int Pcontrol(int level) {
+  const LibraryLock::Held held;
+  if (Observer::current == nullptr) return MPI_SUCCESS;
+  if (level == 0 || level == 1) Observer::current->Pause(level == 0);
+  if (level == 2) Observer::current->Write(false);
+  return MPI_SUCCESS;
+}
 
 }  // namespace ingot::mpi

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "absl/strings/match.h"
+#include "core/collective/connect.h"
 #include "core/collective/construct.h"
 #include "core/mpi/comm/communicators.h"
 #include "core/mpi/common/errors.h"

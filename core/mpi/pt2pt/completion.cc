@@ -28,7 +28,7 @@ using Handles = std::span<MPI_Request>;
 
 [[gnu::always_inline]] inline bool IsComplete(MPI_Request handle) {
   const UserRequest* request = Active(handle);
-  return request == nullptr || request->done();
+  return request == nullptr || request->settled();
 }
 
 // The request must hold no reference to a datatype.
@@ -68,6 +68,13 @@ using Handles = std::span<MPI_Request>;
   throw ErrorOn(error);
 }
 
+[[noreturn, gnu::cold]] void FailPending(const UserRequest& request) {
+  throw ErrorOn{
+      {MPIX_ERR_PROC_FAILED_PENDING,
+       "a rank that might have sent has failed; call MPIX_Comm_ack_failed, and wait again"},
+      request.comm};
+}
+
 // Fills the status of a complete request, and frees or deactivates it unless `keep` is set.
 [[gnu::always_inline]] inline void FinishRequest(MPI_Request& handle, MPI_Status* status,
                                                  bool keep = false) {
@@ -77,6 +84,8 @@ using Handles = std::span<MPI_Request>;
     if (status != MPI_STATUS_IGNORE) status->MPI_ERROR = MPI_SUCCESS;
     return;
   }
+  if (request->operation == nullptr && !request->message.done()) [[unlikely]]
+    FailPending(*request);
   try {
     FillStatus(*request, status);
   } catch (const Error&) {
@@ -119,7 +128,7 @@ bool FindDone(Handles handles, int* index) {
     const UserRequest* request = Active(handles[i]);
     if (request == nullptr) continue;
     any_active = true;
-    if (!request->done()) continue;
+    if (!request->settled()) continue;
     *index = static_cast<int>(i);
     return true;
   }
@@ -138,12 +147,15 @@ bool Await(Mode mode, Ready ready) {
 
 bool One(Mode mode, MPI_Request& handle, MPI_Status* status) {
   const UserRequest* request = Active(handle);
-  if (!Await(mode, [&] { return request == nullptr || request->done(); })) return false;
+  if (!Await(mode, [&] { return request == nullptr || request->settled(); })) return false;
   FinishRequest(handle, status, mode == Mode::kGetStatus);
   return true;
 }
 
-[[gnu::noinline]] void AwaitPlain(const Request& message) { TheWorker().Wait(message); }
+[[gnu::noinline]] bool AwaitPlain(const UserRequest& request) {
+  TheWorker().WaitUntil([&] { return request.settled(); });
+  return request.message.done();
+}
 
 // Finishes successful sends and receives in order, and returns the requests from the first other.
 Handles FinishPlainRequests(Handles handles) {
@@ -155,7 +167,7 @@ Handles FinishPlainRequests(Handles handles) {
     const Request& message = request->message;
     if (message.stage != Request::Stage::kReceivedWhole) [[unlikely]] {
       if (request->operation != nullptr) break;
-      if (!message.done()) AwaitPlain(message);
+      if (!message.done() && !AwaitPlain(*request)) break;
       if (message.failed() || (request->receiving && message.truncated())) break;
       request->type = {};
     }

@@ -21,7 +21,8 @@ struct Outbound {
 
   // True if nothing is left to do.
   [[gnu::always_inline]] bool TryNow() const {
-    return peer < 0 || comm.worker.TrySend(peer, envelope, buffer);
+    return peer < 0 ||
+           (comm.revoked == Failure::kNone && comm.worker.TrySend(peer, envelope, buffer));
   }
 
   [[gnu::always_inline]] void Start(Request& send, bool synchronous) const {
@@ -55,13 +56,18 @@ struct Inbound {
         buffer(BufferOf(buf, count, datatype, names)),
         envelope(Selector(comm, source, tag)) {}
 
-  [[gnu::always_inline]] void Start(Request& receive) const {
+  // Only the request of MPI_Irecv may outlast the failure of a rank that might have sent.
+  [[gnu::always_inline]] void Start(Request& receive, bool may_outlast = false) const {
     receive.buffer = {buffer.address, buffer.count, buffer.type, buffer.kind};
     receive.envelope = envelope.ByField();
     if (envelope.source == MPI_PROC_NULL) [[unlikely]]
       return FromProcNull(receive);
     receive.from = SenderOf(comm, envelope.source);
-    comm.worker.Receive(&receive);
+    receive.fails_with_any = !may_outlast;
+    if (comm.revoked == Failure::kNone) [[likely]]
+      return comm.worker.Receive(&receive);
+    FromProcNull(receive);
+    receive.failure = comm.revoked;
   }
 
   static void FromProcNull(Request& receive) {

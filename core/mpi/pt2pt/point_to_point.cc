@@ -62,7 +62,8 @@ void StartSendrecv(const Outbound& out, const Inbound& in, bool replace, MPI_Req
 }
 
 [[gnu::always_inline]] inline void ReceiveAndWait(const Inbound& in, MPI_Status* status) {
-  if (Envelope matched = in.envelope.ByField(); matched.source != MPI_PROC_NULL) {
+  if (Envelope matched = in.envelope.ByField();
+      matched.source != MPI_PROC_NULL && in.comm.revoked == Failure::kNone) {
     const int64_t bytes =
         in.comm.worker.TryReceive(SenderOf(in.comm, matched.source), matched, in.buffer);
     if (bytes >= 0) return SetStatus(status, matched.source, matched.tag, bytes);
@@ -113,7 +114,7 @@ void Irecv(void* buf, Count count, MPI_Datatype datatype, int source, int tag, M
   UserRequest* own = UserRequest::New(&in.comm);
   own->receiving = true;
   if (in.buffer.type->predefined == nullptr) own->type = in.buffer.type;
-  in.Start(own->message);
+  in.Start(own->message, true);
   *request = own->handle();
 }
 

@@ -26,6 +26,7 @@ bool ProbeMessage(int source, int tag, MPI_Comm handle, bool wait, MPI_Message* 
     SetNoProcessStatus(status);
     return true;
   }
+  ThrowIf(comm.revoked);
   const int from = SenderOf(comm, source);
   if (!wait && comm.worker.Probe(selector, from) == nullptr) {
     comm.worker.Poll();
@@ -34,7 +35,7 @@ bool ProbeMessage(int source, int tag, MPI_Comm handle, bool wait, MPI_Message* 
   }
   Message* message = comm.worker.Probe(selector, from);
   if (message == nullptr) {
-    if (comm.worker.has_losses()) ThrowIf(comm.worker.LossFor(from));
+    ThrowIf(comm.worker.LossFor(from, comm.context));
     if (!wait) return false;
     message = comm.worker.AwaitMessage(selector, from);
   }

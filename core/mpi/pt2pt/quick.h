@@ -17,12 +17,12 @@ struct Endpoint {
       peer = comm->first_peer + rank;
       return true;
     }
-    if (static_cast<unsigned>(rank) < static_cast<unsigned>(comm->remote->size())) {
+    if (static_cast<unsigned>(rank) < comm->peers) {
       peer = comm->remote->JobRank(rank);
       return true;
     }
     peer = Request::kAnyone;
-    return kReceiving && rank == MPI_ANY_SOURCE;
+    return kReceiving && rank == comm->any_source;
   }
 
   Communicator* comm;

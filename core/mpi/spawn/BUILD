@@ -1,3 +1,6 @@
 load("//core/mpi:chapter.bzl", "chapter")
 
-chapter(name = "spawn")
+chapter(
+    name = "spawn",
+    deps = ["//core/collective"],
+)

@@ -2,5 +2,8 @@ load("//core/mpi:chapter.bzl", "chapter")
 
 chapter(
     name = "tool",
-    deps = ["//core/runtime"],
+    deps = [
+        "//core/base:build_info",
+        "//core/runtime",
+    ],
 )

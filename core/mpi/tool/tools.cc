@@ -1,82 +1,23 @@
-// The tool interface. The INGOT_* settings are its control variables, in one category. There are no
-// performance variables and no events, so every index and handle of those is refused.
+// The tool interface. The INGOT_* settings are its control variables, and one category holds those
+// and the performance variables. There are no events, so every index and handle of those is
+// refused.
+#include "core/mpi/tool/tools.h"
+
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <map>
-#include <mutex>
 
-#include "core/base/settings.h"
-#include "core/mpi/common/arguments.h"
 #include "core/runtime/runtime.h"
 
 struct MPI_ABI_T_cvar_handle {
   int index;
 };
-struct MPI_ABI_T_pvar_session {};
 
 namespace ingot::mpi {
 namespace {
 
 constexpr int kLongestText = 1024;
 constexpr const char* kCategory = "ingot";
-
-struct Tools {
-  // Tools may start before MPI, and so before the library lock is in use.
-  std::mutex mutex;
-  int initialisations = 0;
-  std::vector<SettingInfo> settings = DescribeSettings();
-  std::map<const void*, std::shared_ptr<void>> handles;
-};
-
-Tools& TheTools() {
-  static auto* tools = new Tools;
-  return *tools;
-}
-
-// The prologue of every MPI_T_ call. Errors are returned, and go to no handler.
-template <class Body>
-int AsTool(Body body, bool initialised = true) {
-  const std::lock_guard lock(TheTools().mutex);
-  if (initialised && TheTools().initialisations == 0) return MPI_T_ERR_NOT_INITIALIZED;
-  try {
-    body();
-    return MPI_SUCCESS;
-  } catch (const Error& error) {
-    return error.code == MPI_ERR_ARG ? MPI_T_ERR_INVALID : error.code;
-  } catch (const std::bad_alloc&) {
-    return MPI_T_ERR_MEMORY;
-  }
-}
-
-template <int kCode>
-void FailWith(auto...) {
-  Fail(kCode);
-}
-
-void CountZero(int* count) { Need(count, "count") = 0; }
-
-template <class T, class Value>
-void SetOptional(T* out, Value value) {
-  if (out != nullptr) *out = value;
-}
-
-void SetOptionalString(const std::string& text, char* out, int* length) {
-  if (length == nullptr) return;
-  *length = 1 + (out != nullptr && *length > 0 ? CopyString(text, out, *length, "")
-                                               : static_cast<int>(text.size()));
-}
-
-template <class T>
-T* NewToolHandle(T value) {
-  auto made = std::make_shared<T>(value);
-  TheTools().handles[made.get()] = made;
-  return made.get();
-}
-
-void CheckSession(MPI_T_pvar_session session) {
-  Require(TheTools().handles.contains(session), MPI_T_ERR_INVALID_SESSION);
-}
 
 const SettingInfo& SettingAt(int index) {
   Require(index >= 0 && index < std::ssize(TheTools().settings), MPI_T_ERR_INVALID_INDEX);
@@ -94,12 +35,6 @@ MPI_Datatype TypeOfSetting(const SettingInfo& setting) {
 }
 
 void CheckCategory(int cat_index, auto...) { Require(cat_index == 0, MPI_T_ERR_INVALID_INDEX); }
-
-// MPI_T_PVAR_ALL_HANDLES succeeds with no effect, because a session has no variables.
-void ForAllVariables(MPI_T_pvar_session session, MPI_T_pvar_handle handle) {
-  CheckSession(session);
-  Require(handle == MPI_T_PVAR_ALL_HANDLES, MPI_T_ERR_INVALID_HANDLE);
-}
 
 }  // namespace
 
@@ -186,9 +121,9 @@ void T_category_get_info(int cat_index, char* name, int* name_len, char* desc, i
                          int* num_cvars, int* num_pvars, int* num_categories) {
   CheckCategory(cat_index);
   SetOptionalString(kCategory, name, name_len);
-  SetOptionalString("The INGOT_* settings.", desc, desc_len);
+  SetOptionalString("The INGOT_* settings, and the counters of the profile.", desc, desc_len);
   SetOptional(num_cvars, TheTools().settings.size());
-  SetOptional(num_pvars, 0);
+  SetOptional(num_pvars, CountPerformanceVariables());
   SetOptional(num_categories, 0);
 }
 
@@ -203,18 +138,15 @@ void T_category_get_cvars(int cat_index, int len, int indices[]) {
     (&Need(indices, "indices"))[i] = i;
 }
 
+void T_category_get_pvars(int cat_index, int len, int indices[]) {
+  CheckCategory(cat_index);
+  for (int i = 0; i < std::min(len, CountPerformanceVariables()); ++i)
+    (&Need(indices, "indices"))[i] = i;
+}
+
 void T_category_get_num_events(int cat_index, int* num_events) {
   CheckCategory(cat_index);
   CountZero(num_events);
-}
-
-void T_pvar_session_create(MPI_T_pvar_session* session) {
-  Result(session, "session").Set(NewToolHandle(MPI_ABI_T_pvar_session{}));
-}
-
-void T_pvar_session_free(MPI_T_pvar_session* session) {
-  CheckSession(Need(session, "session"));
-  TheTools().handles.erase(std::exchange(*session, MPI_T_PVAR_SESSION_NULL));
 }
 
 }  // namespace ingot::mpi

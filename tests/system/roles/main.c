@@ -2,12 +2,13 @@
 
 int rank;
 int size;
+char** arguments;
 
 static struct Role {
   const char* name;
   void (*play)(void);
   int level;
-} roles[128];
+} roles[256];
 static size_t offered;
 static const char* detail = "";
 
@@ -69,13 +70,24 @@ const char* TakeHint(MPI_Info info, const char* key) {
   return found ? value : "";
 }
 
-static int NumberIn(const char* variable) {
+int SpawnSelf(int ranks, MPI_Info info, MPI_Comm parents, MPI_Comm* children) {
+  return MPI_Comm_spawn(arguments[0], arguments + 1, ranks, info, 0, parents, children,
+                        MPI_ERRCODES_IGNORE);
+}
+
+int ClassOf(int code) {
+  MPI_Error_class(code, &code);
+  return code;
+}
+
+int NumberIn(const char* variable) {
   const char* text = getenv(variable);
   return text != NULL ? (int)strtol(text, NULL, 10) : -1;
 }
 
 int main(int argc, char** argv) {
   CHECK(argc > 1);
+  arguments = argv;
   if (argc > 2) detail = argv[2];
   const struct Role* role = roles;
   while (role < roles + offered && strcmp(role->name, argv[1]) != 0) ++role;

@@ -26,6 +26,7 @@ enum { kNoInit = -1 };
 
 extern int rank;
 extern int size;
+extern char** arguments;
 
 void Offer(const char* name, void (*play)(void), int level);
 void Check(bool holds, const char* text, const char* file, int line);
@@ -36,6 +37,11 @@ bool Given(const char* word);
 void Tell(const char* news, int number);
 bool Told(const char* news, int number);
 void AwaitOutsideMpi(const char* news, int number);
+
+/* Runs this program in its present role. */
+int SpawnSelf(int ranks, MPI_Info info, MPI_Comm parents, MPI_Comm* children);
+int ClassOf(int code);
+int NumberIn(const char* variable);
 
 void ReturnErrors(void);
 /* The world's ranks from `first` to `last`. */

@@ -1,0 +1,7 @@
+#include "core/diagnostics/observer.h"
+
+namespace ingot {
+
+Observer* NewObserver() { return nullptr; }
+
+}  // namespace ingot

@@ -1,0 +1,6 @@
+load("//core/mpi:chapter.bzl", "chapter")
+
+chapter(
+    name = "ft",
+    deps = ["//core/collective"],
+)

@@ -1,0 +1,73 @@
+"""report.html, in Chromium."""
+
+import html
+import json
+import re
+import shutil
+
+import pytest
+from jobs import compile_roles
+from support import ROOT, bazel, need_programs, succeed
+
+# It is added to a copy of the page, and leaves what it has seen in place of that.
+LOOK = """<script>addEventListener("load", () => {
+  const all = query => [...document.querySelectorAll(query)];
+  const column = at => all("#functions tbody tr").map(row => row.cells[at]);
+  const click = at => all("#functions th button")[at].click();
+  const seen = {
+    title: document.title,
+    text: document.body.innerText,
+    images: all("img").length,
+    fetched: performance.getEntriesByType("resource").length,
+    overflow: document.documentElement.scrollWidth - innerWidth,
+    bars: all("#time .bar").map(bar => [...bar.children].map(part => part.offsetWidth)),
+    labels: all("#time span:not(.n)").map(label => label.textContent),
+    cells: all("#traffic .cell").length,
+  };
+  click(2), seen.down = column(2).map(cell => +cell.textContent);
+  click(2), seen.up = column(2).map(cell => +cell.textContent);
+  click(0), seen.names = column(0).map(cell => cell.textContent.trim());
+  document.body.textContent = "SEEN" + JSON.stringify(seen) + "SEEN";
+})</script>"""
+
+
+def look_at(report, width):
+    need_programs("chromium")
+    page = report.with_name("probed.html")
+    page.write_text(report.read_text().replace("</body>", LOOK + "</body>"))
+    flags = "--headless --no-sandbox --disable-gpu --dump-dom --disable-background-networking"
+    done = succeed(
+        "chromium",
+        *flags.split(),
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        f"--user-data-dir={page.parent}/browser",
+        f"--window-size={width},900",
+        page.as_uri(),
+    )
+    seen = json.loads(html.unescape(re.search("SEEN(.*)SEEN", done.stdout)[1]))
+    assert (seen["images"], seen["fetched"]) == (0, 0) and seen["overflow"] <= 0
+    assert seen["up"] == sorted(seen["down"]) == seen["down"][::-1]
+    assert seen["names"] == sorted(seen["names"], key=str.lower)
+    assert all(sum(bar) > width / 5 for bar in seen["bars"])
+    return seen
+
+
+@pytest.mark.parametrize("width", [1280, 600])
+def test_a_small_job_is_shown_by_rank_and_its_names_stay_text(ingot, tmp_path, width):
+    program = shutil.copy(compile_roles(ingot.mpicc), tmp_path / "<b>&amp;")
+    succeed(ingot.mpiexec, "--profile", tmp_path, "-n", 3, program, "MakeKnownCalls")
+    seen = look_at(tmp_path / "report.html", width)
+    assert seen["title"] == "Profile of <b>&amp;"
+    assert """<img src=x onerror="document.title='run'"> & \\""" in seen["text"]
+    assert (seen["labels"], seen["cells"]) == (["rank 0", "rank 1", "rank 2"], 6)
+
+
+def test_4096_ranks_are_shown_by_node(tmp_path):
+    target = "core/diagnostics/profile/summary_test"
+    built = bazel("build", "//" + ":".join(target.rsplit("/", 1)))
+    assert built.returncode == 0, built.stderr
+    succeed(ROOT / "bazel-bin" / target, env={"TEST_UNDECLARED_OUTPUTS_DIR": str(tmp_path)})
+    seen = look_at(tmp_path / "report.html", 1280)
+    assert seen["labels"] == [f"node{number}" for number in range(64)]
+    assert "waiting for rank 1234 in MPI_Allreduce, called from solve" in seen["text"]
+    assert (tmp_path / "report.html").stat().st_size < 1 << 20
