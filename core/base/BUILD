@@ -59,3 +59,8 @@ unit_test(
     name = "settings_test",
     deps = [":base"],
 )
+
+unit_test(
+    name = "presence_test",
+    deps = [":library_lock"],
+)

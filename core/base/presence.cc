@@ -20,6 +20,7 @@ struct Threads {
   std::optional<ThreadPresence*> quick_keeper;  // Until there is one, any thread may be quick.
   pthread_key_t key{};                          // Tells of a thread's end.
   std::atomic<bool> stirred = false;
+  std::atomic<int> interrupting = 0;  // They wait for the mutex, which no Watch may forget.
   std::atomic<bool> rings = false;
   platform::FdPair bell;
 };
@@ -32,9 +33,12 @@ Threads& TheThreads();
 std::unique_lock<std::mutex> Interrupt() {
   Threads& threads = TheThreads();
   // These two pair with RingOnEntry and the look at `stirred` that follows it.
-  threads.stirred = true;
+  ++threads.interrupting;
   if (threads.rings.exchange(false)) Presence::Ring();
-  return std::unique_lock(threads.mutex);
+  std::unique_lock lock(threads.mutex);
+  threads.stirred = true;
+  --threads.interrupting;
+  return lock;
 }
 
 // Never destroyed: another thread may be inside MPI when the process exits.
@@ -128,7 +132,7 @@ bool Presence::Watch() {
   return !AnyInside();
 }
 
-bool Presence::stirred() { return TheThreads().stirred; }
+bool Presence::stirred() { return TheThreads().interrupting != 0 || TheThreads().stirred; }
 
 std::unique_lock<std::mutex> Presence::TakeOver() {
   std::unique_lock lock(TheThreads().mutex);

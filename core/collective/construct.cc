@@ -16,7 +16,8 @@ Ref<const Group> GroupOf(std::vector<int> job_ranks, const Communicator& comm) {
 
 void PlanContext(Schedule& schedule, ContextId* context) {
   Communicator& comm = schedule.comm();
-  *context = comm.worker.NewContext();
+  // The others must not pass for decided meanwhile, as a revocation may come before the context.
+  if (comm.rank == 0 && (!comm.inter() || IsSenior(comm))) *context = comm.worker.NewContext();
   if (!comm.inter()) return PlanBroadcast(schedule, Over(*context), 0);
   // The senior group's goes to the junior, and back to the rest of the senior.
   const int root = comm.rank == 0 ? MPI_ROOT : MPI_PROC_NULL;

@@ -61,6 +61,11 @@ def test_a_revocation_stays_within_its_communicator(ingot):
         succeed(ingot.mpiexec, *options, "-n", 4, compile_roles(ingot.mpicc), "RevokeOneHalf")
 
 
+@each(*on_both(Job(5, "RevokeAtBirth", {}, FT), Job(4, "RevokeAtBirth")))
+def test_a_revocation_may_come_before_its_communicator(done):
+    assert deaths(done) == 0
+
+
 def test_a_job_with_no_survivor_fails(ingot):
     done = run(ingot.mpiexec, *FT, "-n", 2, "sh", "-c", "exit 3")
     assert done.returncode == 3 and "no rank has survived" in done.stderr

@@ -152,6 +152,18 @@ ROLE(RevokeOneHalf) {
   CHECK(MPI_Barrier(half) == (rank % 2 == 0 ? MPIX_ERR_REVOKED : MPI_SUCCESS));
 }
 
+/* Rank 0 has each one first, so the others may hear of its end before they have it. */
+ROLE(RevokeAtBirth) {
+  ReturnErrors();
+  for (int round = 0; round < 200; ++round) {
+    MPI_Comm comm;
+    MPI_Comm_dup(WORLD, &comm);
+    if (rank == 0) MPIX_Comm_revoke(comm);
+    CHECK(MPI_Barrier(comm) == MPIX_ERR_REVOKED);
+    MPI_Comm_free(&comm);
+  }
+}
+
 BARE_ROLE(DieBeforeInit) {
   if (rank == 0) raise(SIGKILL);
   MPI_Init(NULL, NULL);
