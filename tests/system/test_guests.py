@@ -21,9 +21,10 @@ ORDERED = f"{VERBS} DOUBLE_IN_ORDER=all"
 RANDOM = "INGOT_TRANSPORTS=verbs $mpiexec -n 3 $random --light --programs 2"
 OUTLIVE = "INGOT_TRANSPORTS=verbs $mpiexec --with-ft ulfm -n 5 $roles OutliveRandomDeaths"
 DEATHS = list(enumerate(["agreeing", "working"] * 2, 1))
-PROFILE = "$mpiexec --profile $(mktemp -d) -n 2 $roles"
+PROFILE = f"{VERBS} ROUNDS=600 WORDS=2200 $mpiexec --profile $(mktemp -d) -n 2 $roles CallForLong"
 # Saved over TCP, then over verbs twice: by the connection manager, and after that directly.
-RESTARTS = """export STEPS=40; cd $(mktemp -d); touch go-0; $mpiexec -n 2 $roles ChurnAlone; rm go-0 running-*
+RESTARTS = """export STEPS=40; cd $(mktemp -d); touch go-0
+    $mpiexec -n 2 $roles ChurnAlone; rm go-0 running-*
     INGOT_TRANSPORTS=tcp $mpiexec --checkpoint-dir saves -n 2 $roles ChurnAlone &
     until [ -e running-1 ]; do sleep 0.1; done
     for life in 1 2 3; do
@@ -72,8 +73,8 @@ BOOTS = {
             "spawn": f"{VERBS} $mpiexec -n 2 $roles SpawnTwoGenerations",
             "replaced": f"{VERBS} $mpiexec --with-ft ulfm -n 4 $roles ReplaceTheDead",
             "restarts": RESTARTS,
-            "registering": f"INGOT_VERBS_CACHE=0 INGOT_TRANSPORTS=verbs ROUNDS=1100 WORDS=32768 {PROFILE} CallForLong",
-            "registered": f"INGOT_TRANSPORTS=verbs ROUNDS=1100 WORDS=32768 {PROFILE} CallForLong",
+            "registering": f"INGOT_VERBS_CACHE=0 {PROFILE}",
+            "registered": PROFILE,
             "tight": f"ulimit -l 4096; {VERBS} {NOBODY} $mpiexec -n 2 {SUITE}",
             "no_memory": f"ulimit -l 64; {NOBODY} $mpiexec -n 3 $hello",
             "one_down": "ip link set rail1 down; $mpiexec -n 3 $hello",

@@ -52,9 +52,9 @@ def test_every_call_and_byte_is_counted_but_while_it_is_paused(profiled, tmp_pat
 @pytest.mark.parametrize(("ranks", "env"), [(2, {}), (4, {}), (7, {}), (7, TCP)], ids=str)
 def test_a_late_rank_is_named_even_by_those_that_never_hear_from_it(profiled, ranks, env):
     done, profile = profiled(ranks, "BeLate", env=env)
-    finding = rf"ranks spent \d+% of the run waiting for rank {ranks - 2} in MPI_Allreduce, called from Solve"
+    finding = rf"ranks spent \d+% of the run waiting for rank {ranks - 2} in MPI_Allreduce"
     [late] = [each for each in profile["findings"] if "waiting" in each]
-    assert re.fullmatch(finding, late) and f"ingot: {late}\n" in done.stderr
+    assert re.fullmatch(finding + ", called from Solve", late) and f"ingot: {late}\n" in done.stderr
     caused = [each["caused_wait_seconds"] for each in profile["ranks"]]
     assert caused[ranks - 2] > sum(caused) / 2
 

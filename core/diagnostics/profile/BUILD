@@ -38,6 +38,8 @@ library(
             "call_sites.cc",
             "call_sites.h",
             "recorder.cc",
+            "symbols.cc",
+            "symbols.h",
         ],
         ["no_recorder.cc"],
     ),

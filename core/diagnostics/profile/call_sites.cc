@@ -1,12 +1,11 @@
 #include "core/diagnostics/profile/call_sites.h"
 
-#include <link.h>
 #include <unwind.h>
 
-#include "absl/debugging/symbolize.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "core/diagnostics/profile/symbols.h"
 
 namespace ingot::profile {
 namespace {
@@ -45,26 +44,6 @@ bool IsWrapper(const std::string& caller, absl::string_view function) {
   return -1;
 }
 
-// As addr2line takes it, and the same in every process.
-uint64_t AddressInObject(const void* address) {
-  auto found = reinterpret_cast<uintptr_t>(address);
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t, void* state) {
-        uintptr_t& own = *static_cast<uintptr_t*>(state);
-        for (int i = 0; i < object->dlpi_phnum; ++i) {
-          const auto& segment = object->dlpi_phdr[i];
-          if (segment.p_type != PT_LOAD ||
-              own - object->dlpi_addr - segment.p_vaddr >= segment.p_memsz)
-            continue;
-          own -= object->dlpi_addr;
-          return 1;
-        }
-        return 0;
-      },
-      &found);
-  return found;
-}
-
 }  // namespace
 
 CallSites::Site& CallSites::FindSlowly(const char* function, const void* return_address,
@@ -81,11 +60,9 @@ CallSites::Site& CallSites::FindSlowly(const char* function, const void* return_
                 (!absl::StrContains(lower, "recv") || absl::StrContains(lower, "send"));
   if (return_address == nullptr) return *site;
   // A return address may lie just past the end of its function.
-  const void* inside = static_cast<const char*>(return_address) - 1;
-  char name[256];
-  if (absl::Symbolize(inside, name, sizeof name))
-    site->caller = std::string(absl::StripSuffix(name, "()"));
-  site->address = AddressInObject(inside);
+  const Symbol symbol = SymbolAt(static_cast<const char*>(return_address) - 1);
+  site->caller = symbol.function;
+  site->address = symbol.address;
   if (IsWrapper(site->caller, function)) site->onward = FindOnward(return_address, stack);
   return *site;
 }

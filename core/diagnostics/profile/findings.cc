@@ -12,7 +12,7 @@ namespace ingot::profile {
 namespace {
 
 // Of the other ranks' time. Less is the noise of any machine, and so is a wait that is short.
-constexpr double kLateShare = 0.15;
+constexpr double kLateShare = 0.25;
 constexpr double kLeastWaitNs = 1e8;
 constexpr int64_t kManyRegistrations = 1000;
 

@@ -1,4 +1,5 @@
 // One rank's counts. Every table has a bound, so that memory does not grow with the run.
+#include <sched.h>
 #include <unistd.h>
 
 #include <bit>
@@ -13,7 +14,6 @@
 #include "core/diagnostics/profile/call_sites.h"
 #include "core/diagnostics/profile/folder.h"
 #include "platform/host.h"
-#include "platform/topology.h"
 
 namespace ingot::profile {
 namespace {
@@ -60,6 +60,19 @@ void OnTerminate(int /*signal*/) {
   errno = error;
 }
 
+// hwloc knows too, but takes longer to load than a short job runs.
+std::vector<int> BoundProcessors() {
+  std::vector<int> processors;
+#ifdef __linux__
+  cpu_set_t set;
+  const bool known = sched_getaffinity(0, sizeof set, &set) == 0;
+  for (int i = 0; known && i < CPU_SETSIZE; ++i) {
+    if (CPU_ISSET(i, &set)) processors.push_back(i);
+  }
+#endif
+  return processors;
+}
+
 bool HasRdmaAdapter() {
   std::error_code ignored;
   return std::filesystem::directory_iterator("/sys/class/infiniband", ignored) !=
@@ -89,7 +102,7 @@ class Recorder final : public Observer {
     }
     // The call that starts MPI has begun before anything counted.
     if (sites_.all().empty()) ++sites_.Find(current_call, nullptr, nullptr).tally.count;
-    processors_ = platform::Topology::Load().bound();
+    processors_ = BoundProcessors();
     struct sigaction action {};
     if (keeps_house && sigaction(SIGTERM, nullptr, &action) == 0 && action.sa_handler == SIG_DFL) {
       action.sa_handler = OnTerminate;
