@@ -13,11 +13,11 @@ import table
 
 # What every call does around its implementation.
 _PROLOGUE = """\
-  LibraryLock::Held held(std::defer_lock);
-  if (LibraryLock::hooked()) [[unlikely]] {{
-    held.Adopt(BeginHookedCall("{symbol}", __builtin_return_address(0), __builtin_dwarf_cfa(),
-                               {comm}, {payload}));
-  }}
+  const LibraryLock::Held held([&]() __attribute__((always_inline)) {{
+    hooked_call = {{"{symbol}", __builtin_return_address(0), __builtin_dwarf_cfa(), {comm},
+                   {payload}}};
+    return BeginHookedCall();
+  }});
   current_call = "{symbol}";
   try {{
     {call};
@@ -66,13 +66,13 @@ def _payload(function: table.Function) -> str:
 
     def part(count: str, datatype: str) -> str:
         if count + "s" in has and "scatterv" not in function.name.lower():
-            members = f"CountMembers(comm, Members::k{has[count + 's'].length[:-6].capitalize()})"
-            types = datatype if datatype in has else f"MPI_BYTE, {datatype}s"
-            return f"SumOf({count}s, {members}, {types})"
-        if "alltoall" not in function.name.lower():
-            return f"Payload{{{count}, {datatype}}}"
-        which = "kOutdegree" if "eighbor" in function.name else "kPeers"
-        return f"Payload{{int64_t{{{count}}} * CountMembers(comm, Members::{which}), {datatype}}}"
+            members = has[count + "s"].length.removesuffix("(comm)").capitalize()
+            counts = f"nullptr, {count}s" if function.large else f"{count}s, nullptr"
+            one, each = (datatype, "nullptr") if datatype in has else ("MPI_BYTE", datatype + "s")
+            return f"Payload{{0, {one}, Payload::k{members}, {counts}, {each}}}"
+        members = "Outdegree" if "eighbor" in function.name else "Peers"
+        members = members if "alltoall" in function.name.lower() else "One"
+        return f"Payload{{{count}, {datatype}, Payload::k{members}}}"
 
     if "recvtype" in has and "scatter" in function.name.lower():
         return (

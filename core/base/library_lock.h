@@ -48,9 +48,13 @@ class LibraryLock {
       if (enabled()) [[unlikely]]
         call_ = BeginCall();
     }
-    // The caller must Adopt a call if it is hooked.
-    explicit Held(std::defer_lock_t) { Presence::Enter(); }
-    void Adopt(Call* call) { call_ = call; }
+    // For a call that may be observed. `begin` calls BeginCall.
+    template <class Begin>
+    [[gnu::always_inline]] explicit Held(Begin begin) {
+      Presence::Enter();
+      if (hooked()) [[unlikely]]
+        call_ = begin();
+    }
     Held(const Held&) = delete;
     ~Held() {
       if (call_ != nullptr) [[unlikely]]

@@ -284,7 +284,8 @@ DeadlockWatch::Phase Runtime::phase() const {
 }
 
 void Runtime::OnIdlePoll() {
-  if (!manager_->supervises()) return;
+  // A launcher that is too old to have an id would take the report for a proof.
+  if (worker_.job().launcher == 0) return;
   if (const auto polling =
           deadlock_watch_.ExaminePolling(phase(), failures_.notices().wave.value_or(0)))
     manager_->ReportBlocked(*polling);

@@ -70,7 +70,9 @@ API_TEST(Tool, Categories) {
   OK(MPI_T_cvar_get_num, &count);
   OK(MPI_T_category_get_info, 0, name, &length, nullptr, nullptr, &n[0], &n[1], &n[2]);
   OK(MPI_T_category_get_num_events, 0, &n[3]);
-  EqualInts(n, {count, 0, 0, 0});
+  int variables = -1;
+  OK(MPI_T_pvar_get_num, &variables);
+  EqualInts(n, {count, variables, 0, 0});
   OK(MPI_T_category_get_index, name, n);
   Equal(n[0], 0);
   OK(MPI_T_category_get_events, 0, 2, indices);

@@ -42,7 +42,7 @@ std::vector<std::string> Conversation() {
           RecordOf(ControlRecord{.kind = Kind::kFin, .send_id = 1, .bytes = 4}),
           RecordOf(ControlRecord{.kind = Kind::kCancel, .send_id = 5}),
           RecordOf(ControlRecord{.kind = Kind::kCredit}),
-          RecordOf(ControlRecord{.kind = Kind::kAbort, .send_id = 5}),
+          RecordOf(ControlRecord{.kind = Kind::kAbort, .send_id = 5, .bytes = MPI_ERR_OTHER}),
           RecordOf(ControlRecord{.kind = Kind::kHolding}),
           RecordOf(ControlRecord{.kind = Kind::kPull})};
 }

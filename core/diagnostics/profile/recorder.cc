@@ -193,7 +193,7 @@ class Recorder final : public Observer {
 
   void Write(bool last) override {
     if (folder_.empty() || worker_ == nullptr) return;
-    if (const absl::Status status = ended_ ? absl::OkStatus() : WritePart(last);
+    if (const absl::Status status = ended_ && !last ? absl::OkStatus() : WritePart(last);
         !status.ok() && !std::exchange(warned_, true))
       Say(absl::StrCat("warning: the profile will lack rank ", worker_->job().rank, ": ",
                        status.message()));

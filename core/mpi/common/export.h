@@ -33,24 +33,27 @@ struct ErrorObject {
 
 // What a call moves, for the profile. Its arguments have not been checked yet.
 struct Payload {
+  enum Members : uint8_t { kOne, kPeers, kSize, kOutdegree };
+
   int64_t count = -1;  // For a function that moves no data.
-  MPI_Datatype type = MPI_BYTE;
+  MPI_Datatype type = nullptr;
+  // The count is for each of these, unless they have their own.
+  Members members = kOne;
+  const int* counts = nullptr;
+  const MPI_Count* large_counts = nullptr;
+  const MPI_Datatype* types = nullptr;
 };
-enum class Members : uint8_t { kPeers, kSize, kOutdegree };
-int CountMembers(MPI_Comm comm, Members which);
-int64_t BytesOf(Payload payload);
 
-template <class Count>
-Payload SumOf(const Count* counts, int members, MPI_Datatype type,
-              const MPI_Datatype* types = nullptr) {
-  int64_t bytes = 0;
-  for (int i = 0; counts != nullptr && i < members; ++i)
-    bytes += BytesOf({counts[i], types != nullptr ? types[i] : type});
-  return {bytes};
-}
-
-// For when LibraryLock::hooked holds.
-LibraryLock::Call* BeginHookedCall(const char* call, const void* return_address, const void* frame,
-                                   MPI_Comm comm, Payload payload);
+// An export fills this in if LibraryLock::hooked holds. As arguments, these would have it save
+// registers on every call.
+struct HookedCall {
+  const char* function;
+  const void* return_address;
+  const void* frame;
+  MPI_Comm comm;
+  Payload payload;
+};
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local HookedCall hooked_call{};
+LibraryLock::Call* BeginHookedCall();
 
 }  // namespace ingot::mpi

@@ -2,34 +2,46 @@
 #include "core/mpi/common/arguments.h"
 
 namespace ingot::mpi {
+namespace {
 
-int CountMembers(MPI_Comm comm, Members which) {
-  const Communicator* found = Observer::current != nullptr ? FindComm(comm, false) : nullptr;
-  if (found == nullptr) return 0;
-  if (which != Members::kOutdegree)
-    return which == Members::kPeers ? found->remote->size() : found->size;
-  return found->topology != nullptr ? static_cast<int>(found->topology->destinations.size()) : 0;
-}
-
-int64_t BytesOf(Payload payload) {
-  if (payload.count <= 0 || payload.type == MPI_BYTE) return std::max<int64_t>(payload.count, 0);
-  const uintptr_t index = reinterpret_cast<uintptr_t>(payload.type) - kFirstTypeHandle;
-  const Datatype* type = index < std::size(predefined_types)
-                             ? predefined_types[index]
-                             : FindObject<Datatype>(payload.type, false);
+int64_t CheckedBytes(int64_t count, MPI_Datatype handle) {
+  if (count <= 0) return 0;
+  const uintptr_t index = reinterpret_cast<uintptr_t>(handle) - kFirstTypeHandle;
+  const Datatype* type = index < std::size(predefined_types) ? predefined_types[index]
+                                                             : FindObject<Datatype>(handle, false);
   int64_t bytes = 0;
-  return type == nullptr || __builtin_mul_overflow(payload.count, type->size(), &bytes) ? 0 : bytes;
+  return type == nullptr || __builtin_mul_overflow(count, type->size(), &bytes) ? 0 : bytes;
 }
 
-LibraryLock::Call* BeginHookedCall(const char* call, const void* return_address, const void* frame,
-                                   MPI_Comm comm, Payload payload) {
+int64_t BytesOf(const Payload& payload, const Communicator* comm) {
+  if (payload.count < 0) return -1;
+  if (payload.members == Payload::kOne) return CheckedBytes(payload.count, payload.type);
+  if (comm == nullptr) return 0;
+  const int64_t members = payload.members == Payload::kPeers  ? comm->remote->size()
+                          : payload.members == Payload::kSize ? comm->size
+                          : comm->topology != nullptr ? std::ssize(comm->topology->destinations)
+                                                      : 0;
+  if (payload.counts == nullptr && payload.large_counts == nullptr)
+    return members * CheckedBytes(payload.count, payload.type);
+  int64_t bytes = 0;
+  for (int64_t i = 0; i < members; ++i) {
+    bytes += CheckedBytes(payload.counts != nullptr ? payload.counts[i] : payload.large_counts[i],
+                          payload.types != nullptr ? payload.types[i] : payload.type);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+LibraryLock::Call* BeginHookedCall() {
   Observer* observer = Observer::current;
   if (observer == nullptr) return LibraryLock::BeginCall();
   LibraryLock::Call* begun = LibraryLock::BeginCall([] { Observer::current->End(); });
-  Communicator* found = FindComm(comm, false);
-  observer->Begin({call, return_address, frame, payload.count < 0 ? -1 : BytesOf(payload),
-                   found != nullptr ? &found->annotations : nullptr,
-                   found != nullptr ? found->size : 0});
+  const auto& [function, return_address, frame, handle, payload] = hooked_call;
+  Communicator* comm = FindComm(handle, false);
+  observer->Begin({function, return_address, frame, BytesOf(payload, comm),
+                   comm != nullptr ? &comm->annotations : nullptr,
+                   comm != nullptr ? comm->size : 0});
   return begun;
 }
 
