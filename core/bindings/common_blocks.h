@@ -17,8 +17,8 @@ INGOT_COMMON_BLOCK(status_ignore, sizeof(ingot::bindings::AbiStatus) / sizeof(in
 INGOT_COMMON_BLOCK(statuses_ignore, sizeof(ingot::bindings::AbiStatus) / sizeof(int));
 INGOT_COMMON_BLOCK(unweighted, 1);
 INGOT_COMMON_BLOCK(weights_empty, 1);
-INGOT_COMMON_BLOCK(argv_null, 1);
-INGOT_COMMON_BLOCK(argvs_null, 1);
+alignas(64) INGOT_BINDING char mpi_fortran_argv_null_[1] = {1};
+alignas(64) INGOT_BINDING char mpi_fortran_argvs_null_[1] = {1};
 INGOT_COMMON_BLOCK(errcodes_ignore, 1);
 }
 // NOLINTEND(readability-identifier-naming,misc-definitions-in-headers)

@@ -50,8 +50,12 @@ std::vector<int> Chosen(const std::vector<Choice>& choices, int64_t color, const
 // Where ranks that have no communicator in common meet: a context made from what they all know.
 Ref<Communicator> MeetingOf(Worker& worker, Ref<const Group> group, const std::string& tag) {
   std::string name = tag;
-  for (const int rank : group->JobRanks())
-    absl::StrAppend(&name, AsBytes(worker.job().NameOf(rank)));
+  const Job& job = worker.job();
+  const std::vector<int> peers = group->JobRanks();
+  // A job's id may not be known yet in a session, and it changes at a restart.
+  const bool one_job = std::ranges::none_of(peers, [&](int peer) { return job.IsForeign(peer); });
+  for (const int peer : peers)
+    absl::StrAppend(&name, AsBytes(one_job ? ProcessName{0, peer} : job.NameOf(peer)));
   return Make<Communicator>(worker, context::From(context::Space::kMeeting, Fingerprint(name)),
                             std::move(group));
 }

@@ -131,6 +131,7 @@ API_TEST(Process, AgreementsOutliveARevocation) {
   OK(MPI_Barrier, MPI_COMM_WORLD);
   if (me == ranks - 1) OK(MPIX_Comm_revoke, comm);
   FAILS(MPIX_ERR_REVOKED, MPI_Wait, &request, MPI_STATUS_IGNORE);
+  OK(MPIX_Comm_revoke, comm);
   FAILS(MPIX_ERR_REVOKED, MPI_Send, &flag, 1, MPI_INT, next, 0, comm);
   FAILS(MPIX_ERR_REVOKED, MPI_Recv, &flag, 1, MPI_INT, previous, 0, comm, MPI_STATUS_IGNORE);
   FAILS(MPIX_ERR_REVOKED, MPI_Barrier, comm);

@@ -75,12 +75,14 @@ def test_the_table_agrees_with_the_header(ingot, tmp_path, abi):
         value = values[ABIS.index(abi)]
         if value != "-":
             wanted = f"&{values[2]}" if abi == "openmpi" and len(values) > 2 else f"(int){value}"
-            checks.append((name, f"(long)MPI_{name} == (long){wanted}"))
+            constant = name if name.startswith("MPIX_") else f"MPI_{name}"
+            checks.append((name, f"(long){constant} == (long){wanted}"))
     names = {name for name, _ in checks}
     assert len(names) > 280
     # A name has several rows if versions differ, and then one of them must hold.
     body = "".join(f'if ({check}) puts("{name}");' for name, check in checks)
-    source = f"#include <mpi.h>\n#include <stdio.h>\nint main() {{ {body} }}"
+    extensions = "#include <mpi-ext.h>" if abi == "openmpi" else ""
+    source = f"#include <mpi.h>\n{extensions}\n#include <stdio.h>\nint main() {{ {body} }}"
     build(abi, "mpicc", "-w", "-xc", "-", "-o", tmp_path / "app", input=source)
     assert (
         set(succeed(ingot.mpiexec, "--abi", abi, "-n", "1", tmp_path / "app").stdout.split())

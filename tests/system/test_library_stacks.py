@@ -124,7 +124,7 @@ def test_the_shared_libraries_export_only_mpi_and_need_only_glibc_2_28(ingot):
         versions = re.findall(r"Name: (\w+)_([\d.]+)", succeed("readelf", "-V", library).stdout)
         assert all(name == "GLIBC" and int(each.split(".")[1]) <= 28 for name, each in versions)
     symbols = succeed("nm", "-Dj", "--defined-only", ingot.prefix / "lib/libmpi_abi.so.1").stdout
-    assert re.findall(r"^(?!P?MPIX?_|p?mpi_|ingot_checkpoint_).+", symbols, re.M) == []
+    assert re.findall(r"^(?!P?MPIX?_|p?mpix?_|ingot_checkpoint_).+", symbols, re.M) == []
 
 
 @pytest.mark.parametrize("link", ["static", "shared"])
