@@ -98,13 +98,14 @@ Ref<Communicator> Connect(Communicator& local, int leader, absl::FunctionRef<Swa
   Attempt(failure, [&] {
     OnRoot(local, leader, [&] {
       const Swap met = meet_leader();
+      const ContextId own = worker.NewContext();
+      terms.context = std::min(own, SwapValue(met, own));
+      // In a session, the job's id may be known only now that a message has gone.
       const uint64_t job = JobOf(*local.group, worker.job());
       terms.within_job = SwapValue(met, job) == job && job != 0;
       description = met(Describe(*local.group, worker, terms.within_job));
       remote = Meet(description, local);
       CheckDisjoint(*local.group, remote->JobRanks());
-      const ContextId own = worker.NewContext();
-      terms.context = std::min(own, SwapValue(met, own));
       swap = met;
     });
     terms = Share(local, terms, leader);
