@@ -168,8 +168,9 @@ class PmiManager final : public ProcessManager {
     const bool was_in_barrier = in_barrier();
     const auto settings = Settings::FromEnvironment();
     int fd = -1;
+    pmi_ = PmiClient();
     if (!settings.ok() || !absl::SimpleAtoi(absl::NullSafeStringView(std::getenv("PMI_FD")), &fd) ||
-        !(pmi_ = PmiClient()).Open(fd).ok())
+        !pmi_.Open(fd).ok())
       Abort(1, "a restored rank cannot reach its launcher");
     platform::NoteLauncher(fd);
     TheConnection().process = getpid();

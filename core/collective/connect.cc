@@ -64,7 +64,7 @@ void CheckDisjoint(const Group& group, std::span<const int> peers) {
   }
 }
 
-Swap SwapOver(Ref<Communicator> bridge, int rank, int tag) {
+Swap SwapOver(const Ref<Communicator>& bridge, int rank, int tag) {
   const auto trade = [=](const Buffer& out, const Buffer& in) {
     const int peer = bridge->remote->JobRank(rank);
     Request receive{.buffer = in, .envelope = {bridge->context | kSetUp, rank, tag}, .from = peer};
@@ -98,14 +98,16 @@ Ref<Communicator> Connect(Communicator& local, int leader, absl::FunctionRef<Swa
   Attempt(failure, [&] {
     OnRoot(local, leader, [&] {
       const Swap met = meet_leader();
-      const ContextId own = worker.NewContext();
-      terms.context = std::min(own, SwapValue(met, own));
-      // In a session, the job's id may be known only now that a message has gone.
+      // In a session, the job's id may be known only once a message has gone.
+      SwapValue(met, 0);
       const uint64_t job = JobOf(*local.group, worker.job());
       terms.within_job = SwapValue(met, job) == job && job != 0;
       description = met(Describe(*local.group, worker, terms.within_job));
       remote = Meet(description, local);
       CheckDisjoint(*local.group, remote->JobRanks());
+      // It is unlike the other job's own only now that they have met.
+      const ContextId own = worker.NewContext();
+      terms.context = std::min(own, SwapValue(met, own));
       swap = met;
     });
     terms = Share(local, terms, leader);

@@ -15,7 +15,7 @@ namespace ingot::collective {
 using Swap = std::function<std::string(const std::string&)>;
 
 // With a rank of a communicator that both leaders are in.
-Swap SwapOver(Ref<Communicator> bridge, int rank, int tag);
+Swap SwapOver(const Ref<Communicator>& bridge, int rank, int tag);
 
 // Collective over both groups. Only the leader calls `meet_leader`. If that throws, its whole group
 // fails.

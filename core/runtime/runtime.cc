@@ -101,8 +101,9 @@ void Runtime::ReopenTransports(absl::FunctionRef<void()> meet) {
 }
 
 Observer* Runtime::Observe() {
-  if (Observer::current != nullptr || (Observer::current = NewObserver()) == nullptr)
-    return Observer::current;
+  if (Observer::current != nullptr) return Observer::current;
+  Observer::current = NewObserver();
+  if (Observer::current == nullptr) return nullptr;
   LibraryLock::Hook();
   if (current_ != nullptr) current_->AttachObserver();
   return Observer::current;

@@ -109,7 +109,9 @@ void World::Serve(std::span<const pollfd> set) {
 
 void World::Tick(std::chrono::milliseconds tick, std::chrono::seconds timeout) {
   for (Agent& agent : agents_) {
-    if (!agent.ready || !agent.running || (agent.silent += tick) < timeout) continue;
+    if (!agent.ready || !agent.running) continue;
+    agent.silent += tick;
+    if (agent.silent < timeout) continue;
     const std::string why = absl::StrCat("has been silent for ", timeout.count(), " s");
     if (!Lose(agent, "its host " + why))
       owner_.Warn(absl::StrCat(agent.host, " ", why, "; its last output may be lost"));

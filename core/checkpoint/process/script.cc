@@ -50,14 +50,14 @@ struct Plan {
 
 // From here to Run, nothing may call the C library, or use the thread pointer.
 
-[[noreturn, gnu::no_stack_protector]] void GiveUp() {
+[[noreturn]] __attribute__((no_stack_protector)) void GiveUp() {
   static constexpr char kMessage[] =
       "ingot: cannot restore this rank: the system refuses its memory or its threads; see ulimit\n";
   RawCall(SYS_write, 2, At(kMessage), sizeof kMessage - 1);
   while (true) RawCall(SYS_exit_group, 1);
 }
 
-[[noreturn, gnu::no_stack_protector]] void ResumeThread(const Thread* thread) {
+[[noreturn]] __attribute__((no_stack_protector)) void ResumeThread(const Thread* thread) {
   const ThreadState& state = thread->state;
   Plan& plan = *thread->plan;
   RawCall(SYS_arch_prctl, ARCH_SET_FS, state.thread_pointer);
@@ -74,7 +74,7 @@ struct Plan {
   __builtin_unreachable();
 }
 
-[[gnu::no_stack_protector]] void StartThread(const Thread* thread) {
+__attribute__((no_stack_protector)) void StartThread(const Thread* thread) {
   int64_t result = SYS_clone;
   asm volatile(
       "syscall; test %%eax, %%eax; jnz 1f\n"
@@ -86,7 +86,7 @@ struct Plan {
   if (result < 0) GiveUp();
 }
 
-[[noreturn, gnu::no_stack_protector]] void Interpret(const Plan* plan) {
+[[noreturn]] __attribute__((no_stack_protector)) void Interpret(const Plan* plan) {
   for (const Script::Step* step = plan->steps; step != plan->steps + plan->step_count; ++step) {
     const auto* arguments = reinterpret_cast<const uint64_t*>(&step->arguments);
     uint64_t a = arguments[0];

@@ -88,7 +88,8 @@ void Writer::Append(const void* data, size_t bytes) {
     const size_t piece = std::min(bytes - done, buffer.size() - buffered);
     std::memcpy(&buffer[buffered], static_cast<const char*>(data) + done, piece);
     done += piece;
-    if ((buffered += piece) == buffer.size()) Flush();
+    buffered += piece;
+    if (buffered == buffer.size()) Flush();
   }
 }
 

@@ -20,7 +20,7 @@ absl::Status ReplaceFile(const std::string& path, int64_t writer, absl::string_v
   if (file && platform::WriteAll(file.get(), bytes).ok() && close(file.Release()) == 0 &&
       rename(draft.c_str(), path.c_str()) == 0)
     return absl::OkStatus();
-  const absl::Status status = platform::ErrnoStatus("cannot write " + path);
+  absl::Status status = platform::ErrnoStatus("cannot write " + path);
   unlink(draft.c_str());
   return status;
 }

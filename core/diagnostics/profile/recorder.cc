@@ -109,7 +109,7 @@ class Recorder final : public Observer {
       action.sa_flags = SA_RESTART;
       sigaction(SIGTERM, &action, nullptr);
     }
-    const absl::Status status = WritePart(false);
+    absl::Status status = WritePart(false);
     if (status.ok()) return status;
     folder_.clear();
     return absl::FailedPreconditionError(

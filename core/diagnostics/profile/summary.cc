@@ -53,7 +53,7 @@ std::map<std::string, Tally> CallsOf(const Part& part) {
 std::string RoughBytes(int64_t bytes) {
   auto amount = static_cast<double>(bytes);
   for (const char* unit : {"B", "KiB", "MiB", "GiB"}) {
-    if (amount < 1024) return absl::StrFormat(amount < 1000 ? "%.3g %s" : "%.4g %s", amount, unit);
+    if (amount < 1024) return absl::StrFormat("%.*g %s", amount < 1000 ? 3 : 4, amount, unit);
     amount /= 1024;
   }
   return absl::StrFormat("%.1f TiB", amount);

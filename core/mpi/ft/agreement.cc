@@ -96,8 +96,9 @@ Agreement::Outcome Agreement::outcome() const {
     failed = runtime_.fault_tolerance().FailedIn(*comm_);
     failed.resize(decision.failed);
   }
+  const bool has_news = std::ssize(failed) > decision.acknowledged;
   return {.flag = static_cast<int>(decision.flags[comm_->inter() ? 1 - OwnSide(*comm_) : 0]),
-          .has_news = std::ssize(failed) > decision.acknowledged,
+          .has_news = has_news,
           .failed = std::move(failed),
           .context = decision.context};
 }

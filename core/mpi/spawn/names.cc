@@ -24,7 +24,7 @@ std::map<std::string, std::string>& PublishedNames() {
 
 std::string ServiceOf(const char* service_name) {
   TheWorker();
-  const std::string service = &Need(service_name, "service_name");
+  std::string service = &Need(service_name, "service_name");
   Require(service.size() <= kLongestService, MPI_ERR_ARG, "service_name has more than ",
           kLongestService, " characters");
   return service;
