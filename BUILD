@@ -14,6 +14,8 @@ package_group(
 # The tools meet the library only here, so that they compile alike for any --transports.
 static_binary(
     name = "ingot",
+    # It is copied to every node, and the names that are local to a file take half a megabyte.
+    linkopts = ["-Wl,-x"],
     deps = [
         "//core/mpi",
         "//tools:main",

@@ -78,8 +78,8 @@ link_only = rule(
     attrs = {"library": attr.label(providers = [cc.Info])},
 )
 
-def static_binary(name, **kwargs):
-    cc_binary(name = name, copts = _COPTS, features = STATIC, linkopts = ONLY_LIBC, **kwargs)
+def static_binary(name, linkopts = [], **kwargs):
+    cc_binary(name = name, copts = _COPTS, features = STATIC, linkopts = linkopts + ONLY_LIBC, **kwargs)
 
 def shared_library(name, **kwargs):
     cc_binary(name = name, copts = _COPTS, linkshared = True, **kwargs)
