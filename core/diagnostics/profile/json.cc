@@ -51,9 +51,11 @@ std::string ToJson(const Summary& summary) {
     }
   }
   std::vector<std::string> comms;
+  comms.reserve(summary.comms.size());
   for (const auto& [name, tally] : summary.comms)
     comms.push_back(absl::StrCat("{\"name\": ", JsonString(name), ", ", Members(tally), "}"));
   std::vector<std::string> sites;
+  sites.reserve(summary.sites.size());
   for (const auto& [site, tally] : summary.sites) {
     sites.push_back(absl::StrCat("{\"function\": ", JsonString(site.function),
                                  ", \"caller\": ", JsonString(site.caller), ", \"address\": \"0x",
