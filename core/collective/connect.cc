@@ -7,12 +7,6 @@ namespace {
 
 constexpr const char* kGarbled = "the other group's leader runs an incompatible version of Ingot";
 
-// The id of the job that all of its members are in, or 0.
-uint64_t JobOf(const Group& group, const Job& job) {
-  const auto is_foreign = [&](int peer) { return job.IsForeign(peer); };
-  return std::ranges::any_of(group.JobRanks(), is_foreign) ? 0 : job.id();
-}
-
 // Each member's introduction and address; or within one job, just their ranks in one field.
 std::string Describe(const Group& group, Worker& worker, bool within_job) {
   std::vector<std::string> fields(1);
@@ -57,6 +51,10 @@ T SwapValue(const Swap& swap, const T& own) {
 
 }  // namespace
 
+bool IsWithin(const Group& group, const Job& job) {
+  return std::ranges::none_of(group.JobRanks(), [&](int peer) { return job.IsForeign(peer); });
+}
+
 void CheckDisjoint(const Group& group, std::span<const int> peers) {
   for (const int peer : peers) {
     Require(group.Find(peer) == MPI_UNDEFINED, MPI_ERR_COMM,
@@ -86,6 +84,7 @@ Swap SwapOver(const Ref<Communicator>& bridge, int rank, int tag) {
 
 Ref<Communicator> Connect(Communicator& local, int leader, absl::FunctionRef<Swap()> meet_leader) {
   Worker& worker = local.worker;
+  worker.AwaitJob();
   if (worker.table().has_met_others()) RemoveUnusedForeigners(worker);
   struct {
     ContextId context;
@@ -98,9 +97,7 @@ Ref<Communicator> Connect(Communicator& local, int leader, absl::FunctionRef<Swa
   Attempt(failure, [&] {
     OnRoot(local, leader, [&] {
       const Swap met = meet_leader();
-      // In a session, the job's id may be known only once a message has gone.
-      SwapValue(met, 0);
-      const uint64_t job = JobOf(*local.group, worker.job());
+      const uint64_t job = IsWithin(*local.group, worker.job()) ? worker.job().id() : 0;
       terms.within_job = SwapValue(met, job) == job && job != 0;
       description = met(Describe(*local.group, worker, terms.within_job));
       remote = Meet(description, local);

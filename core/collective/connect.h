@@ -21,6 +21,8 @@ Swap SwapOver(const Ref<Communicator>& bridge, int rank, int tag);
 // fails.
 Ref<Communicator> Connect(Communicator& local, int leader, absl::FunctionRef<Swap()> meet_leader);
 
+// Whether all of its members are in that job.
+bool IsWithin(const Group& group, const Job& job);
 // Throws if the group holds any of those peers.
 void CheckDisjoint(const Group& group, std::span<const int> peers);
 

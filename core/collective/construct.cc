@@ -51,10 +51,9 @@ std::vector<int> Chosen(const std::vector<Choice>& choices, int64_t color, const
 Ref<Communicator> MeetingOf(Worker& worker, Ref<const Group> group, const std::string& tag) {
   std::string name = tag;
   const Job& job = worker.job();
-  const std::vector<int> peers = group->JobRanks();
   // A job's id may not be known yet in a session, and it changes at a restart.
-  const bool one_job = std::ranges::none_of(peers, [&](int peer) { return job.IsForeign(peer); });
-  for (const int peer : peers)
+  const bool one_job = IsWithin(*group, job);
+  for (const int peer : group->JobRanks())
     absl::StrAppend(&name, AsBytes(one_job ? ProcessName{0, peer} : job.NameOf(peer)));
   return Make<Communicator>(worker, context::From(context::Space::kMeeting, Fingerprint(name)),
                             std::move(group));

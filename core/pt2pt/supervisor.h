@@ -22,6 +22,8 @@ class Supervisor {
   // No transport is left to that peer, or with -1 to any new one. Worker::Lose gives it up.
   virtual void OnUnreachable(int peer, const std::string& message) = 0;
 
+  // Returns once the job's id and secret are known, which in a session may be later than its start.
+  virtual void AwaitJob() {}
   // A process of another job has been added.
   virtual void OnPeersChanged() {}
   // A peer says that a communicator is revoked. This is called within a transport's poll.

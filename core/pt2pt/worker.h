@@ -191,6 +191,8 @@ class Worker {
 
   // Processes of other jobs: foreigners.cc.
 
+  // Call it before the job's id is used, or a peer is introduced.
+  void AwaitJob() { supervisor_.AwaitJob(); }
   // Returns the index by which to send to it.
   int AddPeer(const Introduction& introduction, std::string address);
   // Frees the indexes of those that are not `in_use`, unless a link to them is alive.

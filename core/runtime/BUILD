@@ -24,6 +24,7 @@ library(
         ":runtime",
         "//core/diagnostics:backtrace",
         "//core/diagnostics:probe_report",
+        "//core/diagnostics/profile",
         "//core/diagnostics/profile:observer",
         "//core/pt2pt:linked",
     ],

@@ -1,14 +1,14 @@
+// Joining the job, and leaving it.
 #include "core/runtime/runtime.h"
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
 #include "core/diagnostics/backtrace.h"
-#include "core/diagnostics/mismatch.h"
 #include "core/diagnostics/probe_report.h"
+#include "core/diagnostics/profile/folder.h"
 #include "core/pt2pt/router.h"
 #include "core/runtime/components.h"
 #include "core/runtime/only_one.h"
@@ -17,10 +17,6 @@ namespace ingot {
 namespace {
 
 using Barrier = ProcessManager::Barrier;
-
-// How many of the oldest unexpected messages are checked for a mismatch, while busy and while not.
-constexpr size_t kCheckedWhenBusy = 32;
-constexpr size_t kCheckedWhenIdle = 1024;
 
 // Another copy has the connection to the launcher, so this one can only say so and exit.
 std::unique_ptr<ProcessManager> ConnectAsOnlyCopy() {
@@ -56,9 +52,11 @@ Runtime::Runtime()
     std::exit(0);
   }
   // Registering for a fence, here or in a transport, is quick only while there is one thread.
-  const bool profiles = !job.settings.profile.empty() || job.settings.trace;
+  const bool profiles = !ProfileFolder(job.settings).empty();
+  // A lone rank has nothing to advance, but its launcher may ask for its status.
+  const bool has_company = job.size > 1 || manager_->supervises();
   const bool has_thread =
-      ((job.settings.progress && job.size > 1) || profiles || !job.saves.empty()) &&
+      ((job.settings.progress && has_company) || profiles || !job.saves.empty()) &&
       ProgressThread::Prepare();
   OpenTransports();
   if (has_thread) StartProgress();
@@ -84,35 +82,6 @@ void Runtime::OpenTransports() {
 void Runtime::StartProgress() {
   if (manager_->supervises()) progress_thread_.notices = manager_->descriptor();
   progress_thread_.Start(worker_.job().settings.progress);
-}
-
-void Runtime::CloseTransports() {
-  if (Observer::current != nullptr) Observer::current->Detach(false);
-  worker_.Unplug();
-  Router::Renew(*router_, *this);
-}
-
-void Runtime::ReopenTransports(absl::FunctionRef<void()> meet) {
-  progress_thread_.notices = manager_->descriptor();
-  OpenTransports();
-  meet();
-  worker_.Replug();
-  AttachObserver();
-}
-
-Observer* Runtime::Observe() {
-  if (Observer::current != nullptr) return Observer::current;
-  Observer::current = NewObserver();
-  if (Observer::current == nullptr) return nullptr;
-  LibraryLock::Hook();
-  if (current_ != nullptr) current_->AttachObserver();
-  return Observer::current;
-}
-
-void Runtime::AttachObserver() {
-  if (Observer::current == nullptr) return;
-  Check(Observer::current->Attach(worker_, *manager_, progress_thread_.running()));
-  progress_thread_.is_due = +[] { return Observer::current->IsDue(); };
 }
 
 Runtime::~Runtime() { current_ = nullptr; }
@@ -209,7 +178,7 @@ void Runtime::Leave() {
   leaving_ = true;
   failures_.AbortUnlessLauncherWill();
   while (worker_.Progress()) continue;  // For receives whose requests were freed.
-  CheckCollectives(kCheckedWhenIdle);
+  CheckCollectives(true);
   if (worker_.job().settings.report) {
     for (const auto& [path, traffic] : worker_.TrafficByPath()) {
       Say(absl::StrCat("rank ", worker_.job().rank, ": ", path, " ", traffic.transfers,
@@ -220,92 +189,6 @@ void Runtime::Leave() {
   if (!failures_.job_is_ending()) worker_.PartFromForeigners();
   manager_->Finalize();
   delete this;
-}
-
-void Runtime::Abort(int exit_code, absl::string_view message) {
-  if (Observer::current != nullptr) Observer::current->OnAbort();
-  manager_->Abort(exit_code, message);
-}
-
-void Runtime::Warn(const std::string& subject, const std::string& message) {
-  if (leaving_ || worker_.job().settings.warn == ingot::Warn::kNone ||
-      std::ranges::count(warned_of_, subject) != 0)
-    return;
-  warned_of_.push_back(subject);
-  manager_->Warn(subject, message);
-}
-
-void Runtime::OnUnreachable(int peer, const std::string& message) {
-  if (leaving_ && worker_.job().IsForeign(peer)) worker_.Lose(peer, message, true);
-  if (leaving_) return;
-  peer < 0 ? worker_.Abort(1, message) : failures_.OnUnreachable(peer, message);
-}
-
-void Runtime::OnPeersChanged() {
-  failures_.OnPeersChanged();
-  if (!progress_thread_.running() && worker_.job().settings.progress && ProgressThread::Prepare())
-    StartProgress();
-}
-
-void Runtime::Housekeep(bool readable) {
-  // The launcher may hang up once the last barrier is over.
-  if (const absl::Status status = failures_.Listen(readable); !leaving_ || manager_->in_barrier())
-    Check(status);
-  if (manager_->joined()) router_->StartAccepting();
-  failures_.GiveUpEndedRanks();
-  fault_tolerance_.Review();
-  if (!saving_) ServeRequests();
-}
-
-void Runtime::ServeRequests() {
-  if (Observer::current != nullptr && Observer::current->IsDue()) Observer::current->Write(false);
-  if (const auto number = std::exchange(failures_.notices().status, std::nullopt)) {
-    RankStatus status = deadlock_watch_.Status(phase());
-    if (own_presence.helper && status.state != "polling")
-      status = {"computing", "", Milliseconds(progress_thread_.absence())};
-    manager_->ReportStatus(*number, status);
-  }
-  const int save = std::exchange(failures_.notices().save, std::nullopt).value_or(0);
-  if (save <= last_save_) return;  // The launcher asks again until all have come.
-  last_save_ = save;
-  if (save_rank == nullptr) {
-    const auto refusal =
-        absl::UnimplementedError("the program's Ingot was built with --checkpoint=false");
-    return manager_->Meet({save, SaveRound::Step::kSettle}, refusal).IgnoreError();
-  }
-  saving_ = true;
-  worker_.InBackground([&] { return save_rank(*this, save), true; });
-  saving_ = false;
-}
-
-DeadlockWatch::Phase Runtime::phase() const {
-  return {.leaving = leaving_,
-          .sessions_open = sessions_ != 0,
-          .own_threads = progress_thread_.running() ? 1U : 0U};
-}
-
-void Runtime::OnIdlePoll() {
-  // A launcher that is too old to have an id would take the report for a proof.
-  if (worker_.job().launcher == 0) return;
-  if (const auto polling =
-          deadlock_watch_.ExaminePolling(phase(), failures_.notices().wave.value_or(0)))
-    manager_->ReportBlocked(*polling);
-}
-
-void Runtime::OnLongWait(Sleeper& sleeper) {
-  CheckCollectives(kCheckedWhenIdle);
-  deadlock_watch_.ReportLongWait(sleeper, phase());
-  if (!manager_->supervises()) return;
-  if (const auto blocked =
-          deadlock_watch_.Examine(sleeper, phase(), failures_.notices().wave.value_or(0)))
-    manager_->ReportBlocked(*blocked);
-}
-
-void Runtime::OnHistoryTurn() { CheckCollectives(kCheckedWhenBusy); }
-
-void Runtime::CheckCollectives(size_t most) {
-  if (!worker_.job().settings.mismatch) return;
-  if (const auto mismatch = FindMismatch(worker_, most)) worker_.Abort(MPI_ERR_NOT_SAME, *mismatch);
 }
 
 }  // namespace ingot

@@ -49,19 +49,23 @@ class Runtime final : private Supervisor {
   Runtime();
   ~Runtime();
 
+  // runtime.cc
   void Check(const absl::Status& status);
   void OpenTransports();
   void StartProgress();
-  void AttachObserver();
-  void ServeRequests();
-  DeadlockWatch::Phase phase() const;
   void SynchroniseByMessages();
   void AwaitOthers(ProcessManager::Barrier which);
   void Leave();
 
+  // requests.cc
+  void AttachObserver();
+  void ServeRequests();
+
+  // supervision.cc
   void Abort(int exit_code, absl::string_view message) override;
   void Warn(const std::string& subject, const std::string& message) override;
   void OnUnreachable(int peer, const std::string& message) override;
+  void AwaitJob() override;
   void OnPeersChanged() override;
   void OnRevoked(ContextId context, uint64_t members) override {
     fault_tolerance_.OnRevoked(context, members);
@@ -75,7 +79,8 @@ class Runtime final : private Supervisor {
   }
   void OnMessage(int peer, int64_t bytes) override { Observer::current->OnMessage(peer, bytes); }
   void OnHistoryTurn() override;
-  void CheckCollectives(size_t most);
+  DeadlockWatch::Phase phase() const;
+  void CheckCollectives(bool idle);
 
   static inline Runtime* current_ = nullptr;
   static inline bool exiting_ = false;

@@ -95,6 +95,18 @@ def test_separate_jobs_connect_and_a_port_admits_only_its_name(ingot, roles, tmp
         server.kill()
 
 
+def test_a_session_under_another_launcher_connects(ingot, roles, tmp_path):
+    server = start(ingot.mpiexec, "-n", 2, roles, "ServeTwice", env={"INGOT_NAMES_DIR": tmp_path})
+    try:
+        port = server.stdout.readline().strip()
+        for ranks in (2, 3):
+            hydra = [from_conda("mpich5") / "bin/mpiexec", "-n", ranks]
+            assert_quiet(run(*hydra, roles, "CallFromASession", port, timeout=30))
+        assert server.communicate(timeout=60) == ("", "") and server.returncode == 0
+    finally:
+        server.kill()
+
+
 def test_fortran_spawns(ingot, tmp_path):
     source = tmp_path / "spawner.f90"
     source.write_text("""

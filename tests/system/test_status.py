@@ -42,6 +42,12 @@ def test_it_says_what_each_rank_is_in_and_for_whom(ingot, job, tmp_path):
     assert_quiet(job.finish())
 
 
+def test_a_lone_rank_answers_while_it_computes(ingot, tmp_path):
+    command = [ingot.mpiexec, "-n", 1, compile_roles(ingot.mpicc), "HoldUntilTold"]
+    with running(tmp_path, *command, ranks=1) as job:
+        eventually(lambda: " computing " in succeed(ingot.ingot, "status", job.pid).stdout)
+
+
 def test_only_the_owner_may_ask(ingot, job):
     need(os.getuid() == 0, "needs root, to be another user")
     with tempfile.TemporaryDirectory() as folder:

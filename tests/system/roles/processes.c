@@ -152,6 +152,24 @@ ROLE(ServeTwice) {
   }
 }
 
+/* The last rank calls alone, before any message has told it that the others are there. */
+BARE_ROLE(CallFromASession) {
+  MPI_Session session;
+  MPI_Group group;
+  MPI_Comm self;
+  MPI_Comm server;
+  if (rank == 0) usleep(200000);
+  MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+  MPI_Group_from_session_pset(session, "mpi://SELF", &group);
+  MPI_Comm_create_from_group(group, "self", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &self);
+  if (rank == size - 1) {
+    MPI_Comm_connect(arguments[2], MPI_INFO_NULL, 0, self, &server);
+    WorkTogether(server, 1);
+    MPI_Comm_disconnect(&server);
+  }
+  MPI_Session_finalize(&session);
+}
+
 /* At the port in the detail, or else by its name. */
 ROLE(CallTheServer) {
   ReturnErrors();
