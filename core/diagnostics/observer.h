@@ -40,6 +40,8 @@ class Observer {
   virtual void Begin(const Call& call) = 0;
   virtual void End() = 0;
   virtual void OnWaited(int peer, Clock::duration time) = 0;
+  // The call under way has not found what it tests for, so all of it counts as a wait for that one.
+  virtual void OnTestedInVain(int peer) = 0;
   virtual void OnMessage(int peer, int64_t bytes) = 0;
   virtual void Pause(bool paused) = 0;
 

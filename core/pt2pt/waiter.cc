@@ -47,17 +47,20 @@ bool Waiter::Pause(Idleness& idleness) {
   return true;
 }
 
+int Waiter::Awaited() const {
+  const auto& sides = worker_.rendezvous_.sides();
+  const Request* receive = worker_.posted_.Oldest();
+  return !reasons_.empty()           ? (reasons_.back()->late ? reasons_.back()->rank() : -1)
+         : !worker_.backlog_.empty() ? worker_.backlog_.front()->rank
+         : !sides.empty()            ? sides.begin()->second.request->peer->rank
+         : receive != nullptr        ? receive->from
+                                     : -1;
+}
+
 void Waiter::NoteIdle(Clock::time_point now) {
   if (!idle_since_) std::tie(idle_since_, awaited_) = std::pair(now, -1);
   worker_.attentive_ = true;
-  const auto& sides = worker_.rendezvous_.sides();
-  const Request* receive = worker_.posted_.Oldest();
-  const int rank = !reasons_.empty() ? (reasons_.back()->late ? reasons_.back()->rank() : -1)
-                   : !worker_.backlog_.empty() ? worker_.backlog_.front()->rank
-                   : !sides.empty()            ? sides.begin()->second.request->peer->rank
-                   : receive != nullptr        ? receive->from
-                                               : -1;
-  if (rank >= 0) awaited_ = rank;
+  if (const int rank = Awaited(); rank >= 0) awaited_ = rank;
 }
 
 void Waiter::ReportIdleTime() {

@@ -85,6 +85,9 @@ class Waiter {
       ReportIdleTime();
   }
 
+  // The rank that most likely holds this one up, or a negative number.
+  int Awaited() const;
+
   std::span<const Reason* const> reasons() const { return reasons_; }
   std::span<Sleeper* const> sleepers() const { return sleepers_; }
   // Changes whenever a thread falls asleep or wakes.

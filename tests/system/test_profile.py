@@ -59,6 +59,14 @@ def test_a_late_rank_is_named_even_by_those_that_never_hear_from_it(profiled, ra
     assert caused[ranks - 2] > sum(caused) / 2
 
 
+@pytest.mark.parametrize("awaited", ["receive", "send", "barrier", "probe"])
+def test_a_loop_of_tests_is_charged_to_the_rank_that_it_waits_for(profiled, awaited):
+    tester, late = profiled(2, "KeepTesting", awaited)[1]["ranks"]
+    testing = tester["calls"]["MPI_Iprobe" if awaited == "probe" else "MPI_Testall"]["seconds"]
+    assert testing / 2 < tester["wait_seconds"] <= tester["mpi_seconds"]
+    assert late["caused_wait_seconds"] > testing / 2
+
+
 def test_a_healthy_job_has_no_finding(profiled):
     need(len(os.sched_getaffinity(0)) >= 2, "two ranks on one processor are not healthy")
     done, profile = profiled(2, "TakeTurns")

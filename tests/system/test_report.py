@@ -6,8 +6,9 @@ import re
 import shutil
 
 import pytest
+from browser import chromium
 from jobs import compile_roles
-from support import ROOT, bazel, need_programs, succeed
+from support import ROOT, bazel, succeed
 
 # It is added to a copy of the page, and leaves what it has seen in place of that.
 LOOK = """<script>addEventListener("load", () => {
@@ -32,18 +33,10 @@ LOOK = """<script>addEventListener("load", () => {
 
 
 def look_at(report, width):
-    need_programs("chromium")
     page = report.with_name("probed.html")
     page.write_text(report.read_text().replace("</body>", LOOK + "</body>"))
-    flags = "--headless --no-sandbox --disable-gpu --dump-dom --disable-background-networking"
-    done = succeed(
-        "chromium",
-        *flags.split(),
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        f"--user-data-dir={page.parent}/browser",
-        f"--window-size={width},900",
-        page.as_uri(),
-    )
+    flags = ["--dump-dom", f"--window-size={width},900", page.as_uri()]
+    done = succeed(*chromium(page.parent, *flags))
     seen = json.loads(html.unescape(re.search("SEEN(.*)SEEN", done.stdout)[1]))
     assert (seen["images"], seen["fetched"]) == (0, 0) and seen["overflow"] <= 0
     assert seen["up"] == sorted(seen["down"]) == seen["down"][::-1]
@@ -55,11 +48,11 @@ def look_at(report, width):
 @pytest.mark.parametrize("width", [1280, 600])
 def test_a_small_job_is_shown_by_rank_and_its_names_stay_text(ingot, tmp_path, width):
     program = shutil.copy(compile_roles(ingot.mpicc), tmp_path / "<b>&amp;")
-    succeed(ingot.mpiexec, "--profile", tmp_path, "-n", 3, program, "MakeKnownCalls")
+    succeed(ingot.mpiexec, "--profile", tmp_path, "-n", 4, program, "MakeKnownCalls")
     seen = look_at(tmp_path / "report.html", width)
     assert seen["title"] == "Profile of <b>&amp;"
     assert """<img src=x onerror="document.title='run'"> & \\""" in seen["text"]
-    assert (seen["labels"], seen["cells"]) == (["rank 0", "rank 1", "rank 2"], 6)
+    assert (seen["labels"], seen["cells"]) == ([f"rank {rank}" for rank in range(4)], 12)
 
 
 def test_4096_ranks_are_shown_by_node(tmp_path):

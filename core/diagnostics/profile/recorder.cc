@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "absl/container/node_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/call.h"
 #include "core/base/text.h"
@@ -35,6 +36,16 @@ int64_t RawTicks() {
 #endif
 }
 
+// A wait is timed by the clock, and a test as any call is.
+struct Waited {
+  int64_t Nanoseconds(double rate) const {
+    return blocked + static_cast<int64_t>(static_cast<double>(testing_ticks) * rate);
+  }
+
+  int64_t blocked = 0;
+  int64_t testing_ticks = 0;
+};
+
 // The calls that a thread is in. There are several only within the program's callbacks.
 struct OpenCalls {
   struct Open {
@@ -43,6 +54,7 @@ struct OpenCalls {
     int64_t start;
     int64_t charged;
     int64_t bytes;
+    Waited* in_vain;  // Null unless it is a test that has found nothing.
   };
 
   int depth = 0;
@@ -151,6 +163,7 @@ class Recorder final : public Observer {
     }
     *own.comm += {1, 0, own.bytes};
     own.charged = 0;
+    own.in_vain = nullptr;
     own.start = Ticks();
   }
 
@@ -164,12 +177,11 @@ class Recorder final : public Observer {
   }
 
   void OnWaited(int peer, Clock::duration time) override {
-    const int level = std::min<int>(open_calls.depth, open_calls.calls.size()) - 1;
-    const CallSites::Site* site = level >= 0 ? open_calls.calls[level].site : nullptr;
-    if (site == nullptr || !IsOtherRank(peer)) return;
-    if (waits_.size() >= kMostWaits && !waits_.contains({site->number, peer}))
-      site = &sites_.Find(site->function, nullptr, nullptr);
-    waits_[{site->number, peer}] += std::chrono::nanoseconds(time).count();
+    if (Waited* waited = WaitedFor(peer)) waited->blocked += std::chrono::nanoseconds(time).count();
+  }
+
+  void OnTestedInVain(int peer) override {
+    if (Waited* waited = WaitedFor(peer)) InnermostCall().in_vain = waited;
   }
 
   void OnMessage(int peer, int64_t bytes) override {
@@ -223,8 +235,8 @@ class Recorder final : public Observer {
       totals.bytes += static_cast<double>(site.tally.bytes);
       totals.seconds += static_cast<double>(site.tally.time) * rate / 1e9;
     }
-    for (const auto& [key, time] : waits_)
-      totals.waiting_seconds += static_cast<double>(time) / 1e9;
+    for (const auto& [key, waited] : waits_)
+      totals.waiting_seconds += static_cast<double>(waited.Nanoseconds(rate)) / 1e9;
     return totals;
   }
 
@@ -237,7 +249,20 @@ class Recorder final : public Observer {
   }
   void Calibrate() { rate_ = MeasureRate(); }
   bool IsOtherRank(int peer) const {
-    return worker_ != nullptr && peer != worker_->job().rank && !worker_->job().IsForeign(peer);
+    return worker_ != nullptr && peer >= 0 && peer != worker_->job().rank &&
+           !worker_->job().IsForeign(peer);
+  }
+  static OpenCalls::Open& InnermostCall() {
+    return open_calls.calls[std::min<size_t>(open_calls.depth, open_calls.calls.size()) - 1];
+  }
+
+  // Null if this thread's call, or that peer, is not counted.
+  Waited* WaitedFor(int peer) {
+    const CallSites::Site* site = open_calls.depth > 0 ? InnermostCall().site : nullptr;
+    if (site == nullptr || !IsOtherRank(peer)) return nullptr;
+    if (waits_.size() >= kMostWaits && !waits_.contains({site->number, peer}))
+      site = &sites_.Find(site->function, nullptr, nullptr);
+    return &waits_[{site->number, peer}];
   }
 
   // Counts the time of a call so far, and gives its event.
@@ -247,6 +272,7 @@ class Recorder final : public Observer {
     const int64_t more = length - std::exchange(call.charged, length);
     call.site->tally.time += more;
     call.comm->time += more;
+    if (call.in_vain != nullptr) call.in_vain->testing_ticks += more;
     if (level == 0) mpi_ticks_ += more;
     return {call.start, length, call.bytes, call.site->number,
             std::max<int16_t>(open_calls.thread, 0)};
@@ -315,8 +341,8 @@ class Recorder final : public Observer {
     }
     for (const auto& [name, tally] : comms_)
       part.comms.push_back({part.Name(name), {tally.count, scaled(tally.time), tally.bytes}});
-    for (const auto& [key, time] : waits_)
-      part.waits.push_back({places[key.first], key.second, time});
+    for (const auto& [key, waited] : waits_)
+      part.waits.push_back({places[key.first], key.second, waited.Nanoseconds(rate_)});
     for (const auto& [key, tally] : traffic_)
       part.traffic.push_back({key.first, part.Name(key.second), tally.count, tally.bytes});
     for (Part::Event& event : events) {
@@ -359,8 +385,8 @@ class Recorder final : public Observer {
   decltype(Part::Facts::sizes) sizes_{};
   std::map<std::string, Tally> comms_;
   Tally no_comm_;
-  absl::flat_hash_map<std::pair<int32_t, int>, int64_t> waits_;  // By site and peer.
-  std::map<std::pair<int, std::string>, Tally> traffic_;         // By peer and transport.
+  absl::node_hash_map<std::pair<int32_t, int>, Waited> waits_;  // By site and peer.
+  std::map<std::pair<int, std::string>, Tally> traffic_;        // By peer and transport.
   absl::flat_hash_map<int, Tally> counted_;
   int64_t registrations_ = 0;  // With transports that have closed.
 

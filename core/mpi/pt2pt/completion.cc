@@ -137,17 +137,30 @@ bool FindDone(Handles handles, int* index) {
 
 enum class Mode : uint8_t { kWait, kTest, kGetStatus };
 
+// The first request that is pending stands for all.
+[[gnu::cold]] void ReportTestInVain(Handles handles) {
+  const auto first = std::ranges::find_if_not(handles, [](auto each) { return IsComplete(each); });
+  if (first == handles.end()) return;
+  const UserRequest& request = RequestOf(*first);
+  Observer::current->OnTestedInVain(request.operation != nullptr ? TheWorker().waiter().Awaited()
+                                    : request.receiving          ? request.message.from
+                                                                 : request.message.peer->rank);
+}
+
 template <class Ready>
-bool Await(Mode mode, Ready ready) {
+bool Await(Mode mode, Handles handles, Ready ready) {
   if (Runtime* runtime = Runtime::Current()) runtime->worker().PollNowAndThen();
   if (ready()) return true;
   mode == Mode::kWait ? TheWorker().WaitUntil(ready) : TheWorker().Poll();
-  return ready();
+  if (ready()) return true;
+  if (Observer::current != nullptr) ReportTestInVain(handles);
+  return false;
 }
 
 bool One(Mode mode, MPI_Request& handle, MPI_Status* status) {
   const UserRequest* request = Active(handle);
-  if (!Await(mode, [&] { return request == nullptr || request->settled(); })) return false;
+  if (!Await(mode, {&handle, 1}, [&] { return request == nullptr || request->settled(); }))
+    return false;
   FinishRequest(handle, status, mode == Mode::kGetStatus);
   return true;
 }
@@ -178,7 +191,7 @@ Handles FinishPlainRequests(Handles handles) {
 
 [[gnu::noinline]] bool All(Mode mode, Handles handles, MPI_Status* statuses) {
   auto pending = handles.begin();
-  if (!Await(mode, [&] {
+  if (!Await(mode, handles, [&] {
         return (pending = std::find_if_not(pending, handles.end(), [](MPI_Request each) {
                   return IsComplete(each);
                 })) == handles.end();
@@ -192,7 +205,7 @@ Handles FinishPlainRequests(Handles handles) {
 
 bool Any(Mode mode, Handles handles, int* index, MPI_Status* status) {
   Need(index, "index");
-  if (!Await(mode, [&] { return FindDone(handles, index); })) return false;
+  if (!Await(mode, handles, [&] { return FindDone(handles, index); })) return false;
   MPI_Request none = MPI_REQUEST_NULL;
   FinishRequest(*index == MPI_UNDEFINED ? none : handles[*index], status, mode == Mode::kGetStatus);
   return true;
@@ -202,7 +215,7 @@ void Some(Mode mode, Handles handles, int* outcount, int* indices, MPI_Status* s
   Need(outcount, "outcount") = 0;
   NeedArray(indices, std::ssize(handles), "array_of_indices");
   int first = 0;
-  if (!Await(mode, [&] { return FindDone(handles, &first); })) return;
+  if (!Await(mode, handles, [&] { return FindDone(handles, &first); })) return;
   if (first == MPI_UNDEFINED) {
     *outcount = MPI_UNDEFINED;
     return;

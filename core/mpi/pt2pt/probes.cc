@@ -36,6 +36,7 @@ bool ProbeMessage(int source, int tag, MPI_Comm handle, bool wait, MPI_Message* 
   Message* message = comm.worker.Probe(selector, from);
   if (message == nullptr) {
     ThrowIf(comm.worker.LossFor(from, comm.context));
+    if (!wait && Observer::current != nullptr) Observer::current->OnTestedInVain(from);
     if (!wait) return false;
     message = comm.worker.AwaitMessage(selector, from);
   }

@@ -16,6 +16,24 @@ ROLE(BeLate) {
   for (int round = 0; round < 150; ++round) Solve(size - 2);
 }
 
+/* Rank 0 spins on a test of the detail's kind, for what rank 1 is slow to do. */
+ROLE(KeepTesting) {
+  for (int round = 0; round < 100; ++round) {
+    if (rank == 1) usleep(5000);
+    MPI_Request request;
+    if (Given("barrier")) {
+      MPI_Ibarrier(WORLD, &request);
+    } else if (rank == (Given("send") ? 0 : 1)) {
+      MPI_Issend(NULL, 0, MPI_INT, 1 - rank, 0, WORLD, &request);
+    } else {
+      for (int found = !Given("probe"); !found;) MPI_Iprobe(1, 0, WORLD, &found, MPI_STATUS_IGNORE);
+      MPI_Irecv(NULL, 0, MPI_INT, 1 - rank, 0, WORLD, &request);
+    }
+    for (int done = rank; !done;) MPI_Testall(1, &request, &done, MPI_STATUSES_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+}
+
 /* Both ranks wait for half of the time, and neither is at fault. */
 ROLE(TakeTurns) {
   for (int turn = 0; turn < 100; ++turn) {
@@ -45,9 +63,9 @@ THREADED_ROLE(MakeKnownCalls) {
   MPI_Datatype triple;
   MPI_Type_contiguous(3, MPI_INT, &triple);
   MPI_Type_commit(&triple);
-  const int counts[] = {rank + 1, rank + 1, rank + 1};
-  MPI_Alltoallv(words[0], counts, (int[]){0, 0, 0}, triple, words[1], (int[]){1, 2, 3},
-                (int[]){0, 1, 3}, triple, WORLD);
+  const int counts[] = {rank + 1, rank + 1, rank + 1, rank + 1};
+  MPI_Alltoallv(words[0], counts, (int[]){0, 0, 0, 0}, triple, words[1], (int[]){1, 2, 3, 4},
+                (int[]){0, 1, 3, 6}, triple, WORLD);
   MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, words[0], 5, triple, WORLD);
   MPI_Comm_free(&named);
 }
