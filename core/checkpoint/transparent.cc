@@ -19,9 +19,16 @@ absl::Status InTheNameOf(const Job& job, const absl::Status& status) {
   return {status.code(), absl::StrCat("rank ", job.rank, " on ", job.host, ": ", status.message())};
 }
 
+absl::Status CheckProgram() {
+  if (!Accelerator::kLinked) return image::CheckProgram();
+  return absl::FailedPreconditionError(
+      "its Ingot has CUDA, and device memory cannot be saved; use a build without --cuda, or the "
+      "calls in ingot.h");
+}
+
 // Counts that are the same in two waves were all true at one moment between them.
 absl::Status Quiesce(Worker& worker, ProcessManager& manager, int save) {
-  absl::Status obstacle = image::CheckProgram();
+  absl::Status obstacle = CheckProgram();
   if (worker.table().has_met_others())
     obstacle = absl::FailedPreconditionError("it has been connected to another job");
   for (std::optional<SaveRound> last;;) {
@@ -61,8 +68,8 @@ void SaveRank(Runtime& runtime, int save) {
 [[gnu::constructor(102)]] void RestoreIfAsked() {
   if (std::getenv(kSavesVariable) == nullptr) return;
   Runtime::save_rank = SaveRank;
-  Runtime::obstacle_to_saving = image::CheckProgram;
-  if (image::CheckProgram().ok()) image::NoteStart();
+  Runtime::obstacle_to_saving = CheckProgram;
+  if (CheckProgram().ok()) image::NoteStart();
   const std::string folder(absl::NullSafeStringView(std::getenv(kRestoreVariable)));
   if (folder.empty()) return;
   unsetenv(kRestoreVariable);

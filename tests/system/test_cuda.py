@@ -40,6 +40,11 @@ def test_it_needs_only_glibc(cuda):
         assert {name for name in needed if not name.startswith("ld-linux")} <= {"libc", "libm"}
 
 
+def test_a_save_is_refused_for_the_sake_of_device_memory(cuda, tmp_path):
+    done = succeed(cuda.mpiexec, "--checkpoint-dir", tmp_path, "-n", 2, cuda.hello)
+    assert "device memory cannot be saved" in done.stderr and "sum 1" in done.stdout
+
+
 def test_static_linking_is_refused_with_the_reason(cuda):
     done = run(cuda.mpicc, "-static", "app.c")
     assert done.returncode == 2 and "exists only as a shared library" in done.stderr

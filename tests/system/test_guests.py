@@ -5,8 +5,8 @@ import re
 
 import pytest
 from guests import COLLECTIVES, LARGE, ON, PAIR, SUITE, built, only_line, scenes_of
-from jobs import compile_roles
-from support import carriers
+from jobs import assert_quiet, compile_roles
+from support import carriers, run, succeed
 
 SMALL = "$suite --gtest_filter=Transport.Wildcards*"  # 20,000 small messages to node0.
 STREAMS = "$suite --light --gtest_filter=Transport.Random* --gtest_repeat=30"
@@ -32,6 +32,12 @@ RESTARTS = """export STEPS=40; cd $(mktemp -d); touch go-0
         $ingot checkpoint $! >/dev/null && kill $!; wait; [ $life != 3 ] || touch go-0
         INGOT_REPORT=1 INGOT_TRANSPORTS=verbs $ingot restart saves &
     done; wait $!"""
+# It prints the folder, which has the same path on the host.
+EMIGRATES = """cd $abroad
+    STEPS=10 INGOT_TRANSPORTS=verbs $mpiexec --checkpoint-dir saves -n 2 $roles ChurnAlone vector &
+    until [ -e holding-0 ]; do sleep 0.1; done
+    kill $!; wait; tar -c . | gzip -1 | base64"""
+APART = f"{VERBS} $mpiexec --with-ft ulfm --rsh $rsh -H"
 
 BOOTS = {
     "local": (
@@ -73,6 +79,7 @@ BOOTS = {
             "spawn": f"{VERBS} $mpiexec -n 2 $roles SpawnTwoGenerations",
             "replaced": f"{VERBS} $mpiexec --with-ft ulfm -n 4 $roles ReplaceTheDead",
             "restarts": RESTARTS,
+            "emigrates": EMIGRATES,
             "registering": f"INGOT_VERBS_CACHE=0 {PROFILE}",
             "registered": PROFILE,
             "tight": f"ulimit -l 4096; {VERBS} {NOBODY} $mpiexec -n 2 {SUITE}",
@@ -100,6 +107,10 @@ BOOTS = {
             "mixed": f"INGOT_REPORT=1 {ON} node0:2,node1:1,node2:1 {COLLECTIVES}",
             "cluster": "INGOT_TCP_INTERFACES=^downlink $ingot probe --rsh $rsh "
             "--host node0,node1,node2 --require verbs",
+            "spawn": f"{VERBS} {PAIR} $roles SpawnTwoGenerations",
+            "deaths": f"SEED=1 WITHIN_MS=2000 {APART} node0:2,node1:2 "
+            "$roles OutliveRandomDeaths working",
+            "lost_host": f"{APART} node1:2,node0:2 $roles ReplaceTheDead host",
             "no_ip": "$rsh node1 ip -4 addr flush rail1; ip -4 addr flush rail1; "
             f"{VERBS} INGOT_VERBS_DEVICES=rxe1 {PAIR} {LARGE}",
             "ordered_no_ip": f"{ORDERED} INGOT_VERBS_DEVICES=rxe1 {PAIR} $bursts",
@@ -121,11 +132,17 @@ BOOTS = {
 
 
 @pytest.fixture(scope="module")
-def scene(ingot, tmp_path_factory):
+def abroad(tmp_path_factory):
+    return tmp_path_factory.mktemp("abroad")
+
+
+@pytest.fixture(scope="module")
+def scene(ingot, tmp_path_factory, abroad):
     return scenes_of(
         ingot,
         BOOTS,
         tmp_path_factory,
+        abroad=abroad,
         bursts=built("//tests/verbs:bursts", tmp_path_factory, "--config=asan"),
         roles=compile_roles(ingot.mpicc, "-static"),
         random=built("//tests/random:random_programs", tmp_path_factory),
@@ -353,16 +370,19 @@ def test_puts_and_gets_need_no_help_from_their_target(scene):
     assert carriers(scene("roce", "unaided")) & {"verbs/rxe0", "verbs/rxe1"}
 
 
-@pytest.mark.parametrize("seed", dict(DEATHS))
-def test_survivors_of_random_deaths_agree(scene, seed):
-    done = scene("local", f"deaths_{seed}")
+@pytest.mark.parametrize(
+    ("boot", "title"), [*(("local", f"deaths_{seed}") for seed, _ in DEATHS), ("roce", "deaths")]
+)
+def test_survivors_of_random_deaths_agree(scene, boot, title):
+    done = scene(boot, title)
     first, second = done.stdout.split()
     assert (done.returncode, first) == (0, second), done.stderr
 
 
-def test_spawned_jobs_talk_to_their_parents(scene):
-    assert carriers(scene("local", "spawn")) & {"verbs/rxe0", "verbs/rxe1"}
-    done = scene("local", "replaced")
+@pytest.mark.parametrize(("boot", "loss"), [("local", "replaced"), ("roce", "lost_host")])
+def test_spawned_jobs_talk_to_their_parents(scene, boot, loss):
+    assert carriers(scene(boot, "spawn")) & {"verbs/rxe0", "verbs/rxe1"}
+    done = scene(boot, loss)
     assert (done.returncode, done.stdout) == (0, "whole\n" * 4), done.stderr
 
 
@@ -371,6 +391,19 @@ def test_a_saved_job_goes_on_over_verbs(scene):
     calm, restarted = done.stdout.split()
     assert calm == restarted and done.stderr.count("it is saved") == 3, done.stderr
     assert carriers(done) & {"verbs/rxe0", "verbs/rxe1"}
+
+
+def test_a_job_saved_in_a_guest_goes_on_with_this_kernel_and_processor(
+    scene, ingot, abroad, tmp_path
+):
+    done = scene("local", "emigrates")
+    assert "it is saved" in done.stderr
+    succeed("sh", "-c", "base64 -d | tar -xz", input=done.stdout, cwd=abroad)
+    (abroad / "go-0").touch(), (tmp_path / "go-0").touch()
+    job = [ingot.mpiexec, "-n", 2, compile_roles(ingot.mpicc, "-static"), "ChurnAlone"]
+    calm = succeed(*job, env={"STEPS": "10"}, cwd=tmp_path).stdout
+    assert_quiet(run(ingot.ingot, "restart", abroad / "saves"), calm)
+    assert (abroad / "states").read_bytes() == (tmp_path / "states").read_bytes()
 
 
 def test_the_profile_finds_buffers_that_are_registered_again_and_again(scene):

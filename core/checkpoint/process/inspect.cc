@@ -64,13 +64,11 @@ Features ProcessorFeatures() {
   std::array<unsigned, 4> seventh{};
   __get_cpuid(1, first.data(), &first[1], &first[2], &first[3]);
   __get_cpuid_count(7, 0, seventh.data(), &seventh[1], &seventh[2], &seventh[3]);
-  uint32_t registers = 0;
-  if ((first[2] & bit_OSXSAVE) != 0) asm("xgetbv" : "=a"(registers) : "c"(0) : "edx");
   return {first[2] & (bit_SSSE3 | bit_FMA | bit_SSE4_1 | bit_SSE4_2 | bit_MOVBE | bit_AVX |
                       bit_F16C | bit_XSAVE),
           seventh[1] & (bit_BMI | bit_AVX2 | bit_BMI2 | bit_RTM | bit_AVX512F | bit_AVX512DQ |
                         bit_AVX512BW | bit_AVX512VL),
-          seventh[2] & (bit_AVX512VBMI | bit_AVX512VBMI2), registers & 0xff};
+          seventh[2] & (bit_AVX512VBMI | bit_AVX512VBMI2)};
 }
 
 void ForEachMapping(std::string_view maps, absl::FunctionRef<void(const MapEntry&)> visit) {

@@ -17,6 +17,7 @@
 #include "core/base/bytes.h"
 #include "core/checkpoint/crc32c.h"
 #include "core/checkpoint/process/descriptors.h"
+#include "core/checkpoint/process/registers.h"
 #include "core/checkpoint/process/script.h"
 #include "platform/host.h"
 
@@ -79,6 +80,7 @@ class Restoration {
   std::vector<ThreadState> threads_;
   std::vector<Region> regions_;
   Descriptors descriptors_;
+  Registers registers_;
   Range memory_;
   std::map<std::string, uint64_t> vdso_functions_;  // Their addresses.
 };
@@ -138,6 +140,7 @@ absl::Status Restoration::Prepare(const std::string& path, int rank) {
         "this processor lacks instructions that the saved program may have chosen to use; restart "
         "it on one like the first");
   }
+  if (absl::Status status = registers_.Prepare(process_.layout); !status.ok()) return status;
   if (absl::Status status = descriptors_.Open(); !status.ok()) return status;
   file_ = descriptors_.OutOfTheWay(file_.get());
   for (Region& region : regions_) {
@@ -161,9 +164,9 @@ bool Restoration::IsTaken(Range range) const {
 }
 
 absl::Status Restoration::MapScript() {
-  size_t steps = 256;
+  size_t steps = 256 + threads_.size() * Registers::kMostSteps;
   for (const Region& region : regions_) steps += 4 + region.pages.size();
-  size_t data = sizeof process_ + sizeof origin;
+  size_t data = sizeof process_ + sizeof origin + threads_.size() * Registers::kMostBytes;
   for (char** each = environ; *each != nullptr; ++each) data += std::strlen(*each) + 1;
   const uint64_t bytes = Script::BytesFor(steps, threads_.size(), data);
   // The vDSO may have to move to just above it.
@@ -249,6 +252,7 @@ void Restoration::Run() {
   for (const Region& region : regions_) MapRegion(script, region);
   script.Call(SYS_close, {static_cast<uint64_t>(file_.get())});
   script.TellMallocOfBreak();
+  for (const ThreadState& thread : threads_) registers_.Carry(thread, script);
   for (uint64_t signal = 1; signal <= process_.actions.size(); ++signal) {
     const KernelSigaction& action = process_.actions[signal - 1];
     if (signal != SIGKILL && signal != SIGSTOP)

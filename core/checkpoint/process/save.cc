@@ -19,6 +19,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "core/checkpoint/process/registers.h"
 #include "core/checkpoint/process/writer.h"
 #include "platform/handles.h"
 #include "platform/host.h"
@@ -66,6 +67,7 @@ void NoteThread(ucontext_t* context) {
     size_t unused = 0;
     RawCall(SYS_get_robust_list, 0, At(&thread.robust_list), At(&unused));
     thread.frame = At(context);
+    NoteRegisters(*context, thread);
     thread.thread_pointer = At(__builtin_thread_pointer());
     thread.id = static_cast<int32_t>(RawCall(SYS_gettid));
     thread.is_first = thread.id == RawCall(SYS_getpid) ? 1 : 0;
@@ -99,6 +101,7 @@ void WriteImage(Writer& writer) {
     if (thread.robust_list == 0 ||
         *reinterpret_cast<const int32_t*>(thread.id_address()) != thread.id)
       writer.Fail("its thread %d was not made by glibc", thread.id);
+    if (!CanCarryRegisters(thread)) writer.Fail("its thread %d is using AMX's tiles", thread.id);
     writer.Add(thread);
   }
   if (!writer.failed()) writer.WriteProcess();
@@ -151,6 +154,7 @@ void Writer::WriteProcess() {
   if (waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) == 0) Fail("it has a child process");
   if (!Read("/proc/self/timers").empty()) Fail("it has a timer from timer_create");
   ProcessState state{.features = ProcessorFeatures(),
+                     .layout = LayoutOfRegisters(),
                      .program_break = static_cast<uint64_t>(RawCall(SYS_brk)),
                      .umask = umask(0)};
   umask(state.umask);

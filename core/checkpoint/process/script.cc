@@ -131,11 +131,13 @@ uint64_t Script::BytesFor(size_t steps, size_t threads, size_t data_bytes) {
 
 uint64_t Script::Keep(const void* data, size_t bytes) {
   std::memcpy(reinterpret_cast<void*>(free_.begin), data, bytes);
-  return std::exchange(free_.begin, free_.begin + (bytes + 15) / 16 * 16);
+  return std::exchange(free_.begin, free_.begin + (bytes + 63) / 64 * 64);
 }
 
+void Script::Copy(uint64_t to, uint64_t from, size_t bytes) { Call(kCopy, {to, from, bytes}); }
+
 void Script::Write(uint64_t address, const void* data, size_t bytes) {
-  Call(kCopy, {address, Keep(data, bytes), bytes});
+  Copy(address, Keep(data, bytes), bytes);
 }
 
 void Script::RaiseBreak(uint64_t least) { Call(kRaiseBreak, {}, static_cast<int64_t>(least)); }

@@ -23,11 +23,12 @@ class Script {
   static uint64_t BytesFor(size_t steps, size_t threads, size_t data_bytes);
   explicit Script(Range memory) : free_(memory) {}
 
-  // Returns where the copy is.
+  // Returns where the copy is, which is aligned as XRSTOR needs.
   uint64_t Keep(const void* data, size_t bytes);
   void Call(uint64_t number, std::array<uint64_t, 6> arguments, int64_t least = 0) {
     steps_.push_back({number, arguments, least});
   }
+  void Copy(uint64_t to, uint64_t from, size_t bytes);
   void Write(uint64_t address, const void* data, size_t bytes);
   // Moves the program break up to there, unless it is further up already, and tells malloc. Its
   // heap may go on elsewhere, but not lower.

@@ -38,13 +38,26 @@ struct KernelSigaction {
   uint64_t mask;
 };
 
-using Features = std::array<uint32_t, 4>;
+using Features = std::array<uint32_t, 3>;
+
+// Where a processor's XSAVE puts each set of registers.
+struct RegisterLayout {
+  struct Place {
+    uint32_t offset;
+    uint32_t bytes;
+  };
+
+  uint32_t components;
+  uint32_t may_use_tiles;
+  std::array<Place, 32> places;
+};
 
 // Its tail is the working directory.
 struct ProcessState {
   static constexpr auto kKind = Section::kProcess;
 
   Features features;
+  RegisterLayout layout;
   uint64_t program_break;
   uint64_t umask;
   std::array<itimerval, 3> timers;
@@ -59,6 +72,8 @@ struct ThreadState {
   uint64_t id_address() const { return robust_list - 16; }
 
   uint64_t frame;
+  uint64_t registers;  // The address of what XSAVE has written, or 0.
+  uint64_t registers_in_use;
   uint64_t thread_pointer;
   uint64_t robust_list;
   int32_t id;

@@ -64,6 +64,27 @@ static void* ExchangeOnThread(void* comm) {
   return (void*)(uintptr_t)state;  // NOLINT(performance-no-int-to-ptr)
 }
 
+#ifdef __x86_64__
+static int released;
+
+/* The upper half of the vector is in a register alone, whenever the thread is stopped. */
+__attribute__((target("avx"))) static void* HoldVector(void* unused) {
+  double held __attribute__((vector_size(32))) = {1, 2, 3, 4};
+  Tell("holding", 0);
+  __asm__ volatile("1: pause; cmpl $0, %1; je 1b" : "+x"(held) : "m"(released));
+  CHECK(held[0] == 1 && held[1] == 2 && held[2] == 3 && held[3] == 4);
+  return unused;
+}
+
+static void AwaitWithVectorHeld(void) {
+  pthread_t holder;
+  CHECK(pthread_create(&holder, NULL, HoldVector, NULL) == 0);
+  AwaitOutsideMpi("go", 0);
+  __atomic_store_n(&released, 1, __ATOMIC_RELEASE);
+  CHECK(pthread_join(holder, NULL) == 0);
+}
+#endif
+
 static void Churn(bool threads) {
   static uint64_t early[3][kEarly];
   char path[32];
@@ -108,6 +129,9 @@ static void Churn(bool threads) {
   }
   void* other = NULL;
   CHECK(!threads || pthread_join(thread, &other) == 0);
+#ifdef __x86_64__
+  if (rank == 0 && Given("vector")) AwaitWithVectorHeld();
+#endif
   if (rank == 0) AwaitOutsideMpi("go", 0);
   MPI_Mrecv(early[2], kEarly, MPI_UINT64_T, &claimed, MPI_STATUS_IGNORE);
   state = MixAll(Mix(state, (uintptr_t)other), early[2], kEarly);
