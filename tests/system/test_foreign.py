@@ -1,5 +1,6 @@
 """Programs that were built for MPICH or Open MPI, with those libraries' own headers."""
 
+import json
 import re
 
 import pytest
@@ -26,6 +27,14 @@ def test_a_c_program_runs_on_ingot(ingot, hello):
     abi, program = hello
     done = succeed(ingot.mpiexec, "--abi", abi, "-n", "2", program, env={"INGOT_REPORT": "1"})
     assert done.stdout.count("sum 1") == done.stderr.count(": shm 2 messages") == 2
+
+
+def test_its_calls_are_profiled_under_their_own_caller(ingot, hello, tmp_path):
+    abi, program = hello
+    succeed(ingot.mpiexec, "--abi", abi, "--profile", tmp_path, "-n", "2", program)
+    sites = json.loads((tmp_path / "profile.json").read_text())["sites"]
+    [site] = [each for each in sites if each["function"] == "MPI_Allreduce"]
+    assert (site["caller"], site["count"], site["bytes"]) == ("main", 2, 8)
 
 
 def test_without_the_flag_it_joins_the_job_or_is_told_of_the_flag(ingot, hello):

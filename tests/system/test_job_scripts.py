@@ -1,5 +1,6 @@
 """What job scripts ask of mpiexec: allocations, output, limits, bindings and a tree of hosts."""
 
+import json
 import re
 from collections import Counter
 
@@ -56,11 +57,13 @@ def test_in_a_slurm_job_ranks_start_through_srun(ingot, tmp_path):
 def test_srun_starts_a_job_through_pmix(ingot, tmp_path):
     srun = "srun --mpi=pmix -N2 -n4"
     script = f"INGOT_REPORT=1 {srun} {ingot.suite} --light --gtest_filter=-Huge.*; "
-    script += f"{srun} {ingot.hello}; "
+    script += f"INGOT_PROFILE={tmp_path} {srun} {ingot.hello}; "
     script += f"{srun} {ingot.ingot} probe --require pmix; "
     done = under_slurm(tmp_path, script + f"{srun} {ingot.actor} abort || echo status $?")
     assert carriers(done) and "PASSED" in done.stdout and done.stdout.count("sum 6") == 4
     assert re.search("status [1-9]", done.stdout) and done.stdout.count("COMPONENT") == 1
+    ranks = json.loads((tmp_path / "profile.json").read_text())["ranks"]
+    assert [each["calls"]["MPI_Allreduce"]["count"] for each in ranks] == [1] * 4
 
 
 def test_prterun_starts_a_job_through_pmix(ingot):

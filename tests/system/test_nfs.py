@@ -1,15 +1,27 @@
-"""MPI-IO between two guests that are clients of the kernel's NFS server."""
+"""MPI-IO, saves and profiles between two guests that are clients of the kernel's NFS server."""
 
 import hashlib
+import json
 
 import pytest
 from guests import ON, PAIR, built, scenes_of
+from jobs import compile_roles
 from support import ROOT, succeed, unpacked
 
 WAYS = ["contiguous", "strided", "collective", "growing"]
 CONTENTS = bytes(1 + at % 251 for at in range(37 * 300))  # As in neighbours.c.
 LOCKING = ["v4", "v3"]
 LOCAL = {"no_locks": "nolock", "local_locks": "local_lock=posix"}
+# Saved on node0 over shared memory, it goes on with a rank on each, over verbs.
+MOVES = """export STEPS=20; cd $(mktemp -d -p /run/nfs/v4); touch go-0
+    $mpiexec -n 2 $roles ChurnAlone; rm go-0 running-*
+    $mpiexec --checkpoint-dir saves -n 2 $roles ChurnAlone 2>/dev/null &
+    until [ -e running-1 ]; do sleep 0.1; done
+    kill $!; wait; touch go-0
+    INGOT_TRANSPORTS=verbs $ingot restart saves --rsh $rsh -H node1,node0"""
+PROFILES = f"""cd $(mktemp -d -p /run/nfs/v4); $rsh node1 date -s +1hour >/dev/null
+    INGOT_TRANSPORTS=tcp ROUNDS=20 {PAIR} --profile . --trace $roles CallForLong >/dev/null 2>&1
+    tr -d '\\n' <profile.json; echo; tr -d '\\n' <trace.json; echo"""
 
 SCENES = {
     "mount": "$rsh node1 $tests/mount-nfs $nfs && $tests/mount-nfs $nfs",
@@ -19,6 +31,8 @@ SCENES = {
     "random": f"{ON} node0:2,node1:1 env TMPDIR=/run/nfs/v4 "
     "$random --light --programs 2 --seed 7000",
     "server": "$rsh node1 'cd /run/export && sha256sum *'",
+    "moves": MOVES,
+    "profiles": PROFILES,
 }
 BOOTS = {"nfs": (["--nodes", "2", "--nfs"], SCENES)}
 
@@ -33,6 +47,7 @@ def printed(ingot, tmp_path_factory):
         BOOTS,
         tmp_path_factory,
         neighbours=program,
+        roles=compile_roles(ingot.mpicc, "-static"),
         nfs=unpacked("nfs-kernel-server", "nfs-common", "rpcbind"),
         random=built("//tests/random:random_programs", tmp_path_factory),
     )
@@ -81,3 +96,20 @@ def test_two_nodes_may_read_where_locks_are_local(printed, way):
 
 def test_random_programs_pass_in_silence_with_their_files_on_nfs(printed):
     assert printed("random") == []
+
+
+def test_a_saved_job_goes_on_between_hosts(printed):
+    calm, restarted = printed("moves")
+    assert calm == restarted
+
+
+def test_tcp_between_hosts_with_adapters_is_a_finding(printed):
+    findings = json.loads(printed("profiles")[0])["findings"]
+    assert any("went over TCP between hosts that have RDMA adapters" in each for each in findings)
+
+
+def test_the_trace_aligns_clocks_that_are_an_hour_apart(printed):
+    events = json.loads(printed("profiles")[1])["traceEvents"]
+    starts, ends = ({each["id"]: each["ts"] for each in events if each["ph"] == ph} for ph in "sf")
+    assert len(starts) >= 40 and all(starts[each] <= ends[each] for each in starts)
+    assert max(ends.values()) < 600e6
