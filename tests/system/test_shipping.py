@@ -70,6 +70,12 @@ def test_the_manual_lists_every_flag_and_configuration():
     assert set(re.findall(r"`--config=(\w+)`", manual)) >= set(CONFIGS)
 
 
+def without_prefix(content, prefix):
+    """A library as it was before the installer wrote in it."""
+    mark, prefix = b"INGOT_INSTALLED_AT=", os.fsencode(prefix)
+    return content.replace(mark + prefix, mark + bytes(len(prefix)))
+
+
 def test_a_staged_build_elsewhere_has_the_same_bytes_and_outlives_its_stage(
     ingot, checkout, tmp_path
 ):
@@ -100,8 +106,9 @@ def test_a_staged_build_elsewhere_has_the_same_bytes_and_outlives_its_stage(
     succeed("chmod", "-R", "u+w", tmp_path / "output")
     succeed("rm", "-rf", stage, checkout, tmp_path / "output")
     for path in filter(Path.is_file, moved.rglob("*")):
-        content = path.read_bytes()
-        assert content == (ingot.prefix / path.relative_to(moved)).read_bytes(), path
+        content, other = path.read_bytes(), (ingot.prefix / path.relative_to(moved)).read_bytes()
+        is_same = without_prefix(content, "/opt/x") == without_prefix(other, ingot.prefix)
+        assert is_same, path
         assert bytes(tmp_path) not in content and bytes(ROOT) + b"/" not in content
     succeed(moved / "bin/mpicc", HELLO, "-o", tmp_path / "hello")
     assert runs(moved / "bin/mpiexec", tmp_path / "hello")
