@@ -69,7 +69,7 @@ class PmixManager final : public ProcessManager {
     absl::Status status = Put(prefix_, address);
     if (job_.rank == 0) status.Update(Put(prefix_ + "-secret", AsBytes(RandomSecret())));
     status.Update(CheckPmix(PMIx_Commit(), "publish this rank's address"));
-    return status.ok() ? Fence(true) : status;
+    return status.ok() ? Fence() : status;
   }
 
   absl::StatusOr<std::string> AddressOf(int rank) override {
@@ -81,7 +81,7 @@ class PmixManager final : public ProcessManager {
 
   bool joined() const override { return joined_; }
   absl::Status EnterBarrier(Barrier which) override {
-    return which == Barrier::kStart ? absl::OkStatus() : Fence(false);
+    return which == Barrier::kStart ? absl::OkStatus() : Fence();
   }
   bool in_barrier() const override { return in_fence_; }
   int descriptor() const override { return client_.fences.first.get(); }
@@ -145,13 +145,13 @@ class PmixManager final : public ProcessManager {
     return CheckPmix(PMIx_Put(PMIX_GLOBAL, key.c_str(), &value), "store this rank's address");
   }
 
-  absl::Status Fence(bool with_data) {
+  // One that collects no data has been seen to wait, under Slurm, only for the ranks of one node.
+  absl::Status Fence() {
     static pmix_info_t collect{.key = PMIX_COLLECT_DATA, .value = {PMIX_BOOL, {.flag = true}}};
     const auto done = [](pmix_status_t outcome, void*) {
       platform::WriteAll(ThePmixClient().fences.second.get(), AsBytes(outcome)).IgnoreError();
     };
-    const pmix_status_t status =
-        PMIx_Fence_nb(nullptr, 0, with_data ? &collect : nullptr, with_data ? 1 : 0, done, nullptr);
+    const pmix_status_t status = PMIx_Fence_nb(nullptr, 0, &collect, 1, done, nullptr);
     in_fence_ = status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED;
     if (status == PMIX_OPERATION_SUCCEEDED) done(PMIX_SUCCESS, nullptr);
     return in_fence_ ? absl::OkStatus() : CheckPmix(status, "start a fence");

@@ -151,27 +151,31 @@ void Runtime::AwaitOthers(Barrier which) {
   };
   if (Observer::current != nullptr) Observer::current->Write(true);
   await_barrier();
-  if (!manager_->supervises() && !worker_.is_doomed()) SynchroniseByMessages();
+  bool has_session = sessions_ != 0;
+  if (!manager_->supervises()) has_session = AgreeByMessages(has_session);
   if (worker_.is_doomed() || failures_.job_is_ending()) return;
-  if (sessions_ != 0) manager_->RaiseFlag();
+  if (has_session) manager_->RaiseFlag();
   leaving_ = true;
   Check(manager_->EnterBarrier(which));
   await_barrier();
 }
 
 // Within another launcher's barrier no address can be fetched, so no rank may need a new
-// connection by then.
-void Runtime::SynchroniseByMessages() {
+// connection by then. This barrier comes first, and tells all whether `any` was true for one.
+bool Runtime::AgreeByMessages(bool any) {
   const Job& job = worker_.job();
   constexpr ContextId kContext = context::In(context::Space::kShutdown, 0);
   for (int distance = 1; distance < job.size && !worker_.is_doomed(); distance *= 2) {
     const int from = (job.rank - distance + job.size) % job.size;
-    Request send{Buffer::OfBytes(nullptr, 0), {kContext, job.rank, 0}};
-    Request receive{send.buffer, {kContext, from, 0}};
+    bool heard = false;
+    Request send{Buffer::OfBytes(&any, sizeof any), {kContext, job.rank, 0}};
+    Request receive{Buffer::OfBytes(&heard, sizeof heard), {kContext, from, 0}};
     worker_.Receive(&receive);
     worker_.Send((job.rank + distance) % job.size, &send);
     worker_.WaitUntil([&] { return send.done() && receive.done(); });
+    any |= heard;
   }
+  return any;
 }
 
 void Runtime::Leave() {

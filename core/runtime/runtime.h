@@ -53,7 +53,7 @@ class Runtime final : private Supervisor {
   void Check(const absl::Status& status);
   void OpenTransports();
   void StartProgress();
-  void SynchroniseByMessages();
+  bool AgreeByMessages(bool any);
   void AwaitOthers(ProcessManager::Barrier which);
   void Leave();
 

@@ -64,13 +64,14 @@ def test_sessions_come_and_go_under_hydra(ingot, tmp_path, words):
     assert_quiet(run(*job, cwd=tmp_path, timeout=TIMEOUT), output_of(words))
 
 
-def test_sessions_come_and_go_under_slurm(ingot, tmp_path):
+@pytest.mark.parametrize("interface", ["pmi2", "pmix"])
+def test_sessions_come_and_go_under_slurm(ingot, tmp_path, interface):
     need_namespaces()
     slurm = unpacked("slurmctld", "slurmd", "slurm-client", "slurm-wlm-basic-plugins", "munge")
     script = f"""
         for words; do
             cd "$(mktemp -dp {tmp_path})"
-            srun --mpi=pmi2 -N2 -n3 {compile_roles(ingot.mpicc)} $words 2>&1
+            srun --mpi={interface} -N2 -n3 {compile_roles(ingot.mpicc)} $words 2>&1
             echo "$words: $?"
         done"""
     steps = ["salloc", "-Q", "-N2", "-n4", "sh", "-c", script, "-", *UNDER_OTHERS]

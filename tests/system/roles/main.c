@@ -93,8 +93,8 @@ int main(int argc, char** argv) {
   while (role < roles + offered && strcmp(role->name, argv[1]) != 0) ++role;
   CHECK(role < roles + offered);
   /* From the launcher, as some roles never ask MPI. */
-  rank = NumberIn("PMI_RANK");
-  size = NumberIn("PMI_SIZE");
+  rank = NumberIn(getenv("PMIX_RANK") != NULL ? "PMIX_RANK" : "PMI_RANK");
+  size = NumberIn(getenv("PMIX_RANK") != NULL ? "SLURM_STEP_NUM_TASKS" : "PMI_SIZE");
   int provided;
   if (role->level != kNoInit) MPI_Init_thread(&argc, &argv, role->level, &provided);
   role->play();
