@@ -67,6 +67,18 @@ def test_a_job_killed_at_random_moments_ends_with_the_same_bits(
     assert files_in(folder) == files_in(calm)
 
 
+def test_a_save_waits_for_locks_that_know_their_owner(ingot, roles, tmp_path):
+    command = saving(ingot, 1, roles, "TakeAndReleaseLocks")
+    for _ in range(25):
+        with running(tmp_path, *command, ranks=1) as job:
+            assert save(ingot, job).stderr == ""
+            job.kill()
+            assert "not so" not in job.finish().stderr
+        command = [ingot.ingot, "restart", "saves"]
+    go(tmp_path)
+    succeed(*command, cwd=tmp_path)
+
+
 @pytest.mark.parametrize("detail", ["away", "busy"])
 def test_sigterm_saves_and_ends_the_job(ingot, roles, tmp_path, detail):
     with running(tmp_path, *saving(ingot, 3, roles, "HoldUntilTold", detail), ranks=3) as job:
@@ -97,6 +109,10 @@ def test_restarts_go_on_from_the_last_periodic_save(ingot, roles, tmp_path):
         ("deleted", "gone"),
         ("child", "child process"),
         ("shared", "shared"),
+        *(
+            (lock, "mutex, or a write lock")
+            for lock in ["recursive", "checking", "robust", "writing"]
+        ),
         ("dynamic", "mpicc -static"),
     ],
 )

@@ -14,11 +14,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <climits>
 #include <cstring>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "core/checkpoint/process/locks.h"
 #include "core/checkpoint/process/registers.h"
 #include "core/checkpoint/process/writer.h"
 #include "platform/handles.h"
@@ -37,6 +39,7 @@ namespace {
 constexpr int kStopSignal = 33;
 constexpr uint64_t kHasRestorer = 0x04000000;
 constexpr int kMillisecondsToStop = 10000;
+constexpr std::chrono::seconds kTimeToTry{2};
 
 // It changes while the image is written, which a restored thread never notices: it goes straight
 // back to where the signal found it.
@@ -60,18 +63,20 @@ void ResumeSleep(greg_t* registers) {
     registers[REG_RIP] -= kCall.size();
 }
 
-void NoteThread(ucontext_t* context) {
+ThreadState DescribeThread(const ucontext_t& context) {
+  ThreadState thread{.frame = At(&context),
+                     .thread_pointer = At(__builtin_thread_pointer()),
+                     .id = static_cast<int32_t>(RawCall(SYS_gettid))};
+  thread.is_first = thread.id == RawCall(SYS_getpid) ? 1 : 0;
+  size_t unused = 0;
+  RawCall(SYS_get_robust_list, 0, At(&thread.robust_list), At(&unused));
+  NoteRegisters(context, thread);
+  return thread;
+}
+
+void NoteThread(const ThreadState& thread) {
   const uint32_t index = stop.entered++;
-  if (index < Writer::kMostThreads) {
-    ThreadState& thread = stop.writer->threads[index];
-    size_t unused = 0;
-    RawCall(SYS_get_robust_list, 0, At(&thread.robust_list), At(&unused));
-    thread.frame = At(context);
-    NoteRegisters(*context, thread);
-    thread.thread_pointer = At(__builtin_thread_pointer());
-    thread.id = static_cast<int32_t>(RawCall(SYS_gettid));
-    thread.is_first = thread.id == RawCall(SYS_getpid) ? 1 : 0;
-  }
+  if (index < Writer::kMostThreads) stop.writer->threads[index] = thread;
   ++stop.stopped;
 }
 
@@ -97,7 +102,8 @@ void StopOtherThreads(Writer& writer) {
 
 void WriteImage(Writer& writer) {
   StopOtherThreads(writer);
-  for (const ThreadState& thread : NotedThreads(writer)) {
+  writer.stopped = NotedThreads(writer);
+  for (const ThreadState& thread : writer.stopped) {
     if (thread.robust_list == 0 ||
         *reinterpret_cast<const int32_t*>(thread.id_address()) != thread.id)
       writer.Fail("its thread %d was not made by glibc", thread.id);
@@ -118,8 +124,10 @@ void OnStopSignal(int, siginfo_t*, void* frame) {
   ResumeSleep(context->uc_mcontext.gregs);
   // The next kernel's vDSO may have other code there. The signal will come again.
   if (stop.holding == 0 || stop.vdso.Contains(context->uc_mcontext.gregs[REG_RIP])) return;
-  NoteThread(context);
-  if (RawCall(SYS_gettid) == stop.saver) {
+  const ThreadState thread = DescribeThread(*context);
+  if (IsTakingLock(*context, thread)) return;
+  NoteThread(thread);
+  if (thread.id == stop.saver) {
     WriteImage(*stop.writer);
   } else {
     while (stop.holding != 0) RawCall(SYS_futex, At(&stop.holding), FUTEX_WAIT_PRIVATE, 1);
@@ -147,29 +155,7 @@ void AdoptEnvironment(absl::string_view variables) {
   }
 }
 
-}  // namespace
-
-void Writer::WriteProcess() {
-  siginfo_t unused{};
-  if (waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) == 0) Fail("it has a child process");
-  if (!Read("/proc/self/timers").empty()) Fail("it has a timer from timer_create");
-  ProcessState state{.features = ProcessorFeatures(),
-                     .layout = LayoutOfRegisters(),
-                     .program_break = static_cast<uint64_t>(RawCall(SYS_brk)),
-                     .umask = umask(0)};
-  umask(state.umask);
-  for (size_t i = 0; i < state.timers.size(); ++i) RawCall(SYS_getitimer, i, At(&state.timers[i]));
-  for (size_t i = 0; i < state.actions.size(); ++i)
-    RawCall(SYS_rt_sigaction, i + 1, 0, At(&state.actions[i]), sizeof state.actions[i].mask);
-  if (RawCall(SYS_getcwd, At(text.data()), PATH_MAX) < 0)
-    Fail("its working directory has been removed");
-  Add(state, failed() ? "" : text.data());
-}
-
-absl::StatusOr<bool> Save(const std::string& path, Header header, int launcher) {
-  platform::ExecutablePath().copy(header.executable.data(), header.executable.size() - 1);
-  if (absl::Status status = MeasureExecutable("/proc/self/exe", header); !status.ok())
-    return status;
+absl::StatusOr<bool> TryToSave(const std::string& path, const Header& header, int launcher) {
   // It holds all that the program knows.
   platform::UniqueFd file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
   if (!file) return platform::ErrnoStatus("cannot create " + path);
@@ -208,10 +194,43 @@ absl::StatusOr<bool> Save(const std::string& path, Header header, int launcher) 
   while (stop.stopped != 0) sched_yield();
   if (!writer.failed() && (fsync(file.get()) != 0 || close(file.Release()) != 0))
     writer.Fail("cannot write %s: %m", writer.path);
-  const std::string problem = writer.problem;
+  const absl::Status problem = writer.may_pass ? absl::AbortedError(writer.problem)
+                                               : absl::FailedPreconditionError(writer.problem);
   munmap(memory, sizeof(Writer));
-  if (!problem.empty()) return absl::FailedPreconditionError(problem);
+  if (!problem.message().empty()) return problem;
   return false;
+}
+
+}  // namespace
+
+void Writer::WriteProcess() {
+  siginfo_t unused{};
+  if (waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) == 0) Fail("it has a child process");
+  if (!Read("/proc/self/timers").empty()) Fail("it has a timer from timer_create");
+  ProcessState state{.features = ProcessorFeatures(),
+                     .layout = LayoutOfRegisters(),
+                     .program_break = static_cast<uint64_t>(RawCall(SYS_brk)),
+                     .umask = umask(0)};
+  umask(state.umask);
+  for (size_t i = 0; i < state.timers.size(); ++i) RawCall(SYS_getitimer, i, At(&state.timers[i]));
+  for (size_t i = 0; i < state.actions.size(); ++i)
+    RawCall(SYS_rt_sigaction, i + 1, 0, At(&state.actions[i]), sizeof state.actions[i].mask);
+  if (RawCall(SYS_getcwd, At(text.data()), PATH_MAX) < 0)
+    Fail("its working directory has been removed");
+  Add(state, failed() ? "" : text.data());
+}
+
+absl::StatusOr<bool> Save(const std::string& path, Header header, int launcher) {
+  platform::ExecutablePath().copy(header.executable.data(), header.executable.size() - 1);
+  if (absl::Status status = MeasureExecutable("/proc/self/exe", header); !status.ok())
+    return status;
+  const auto deadline = std::chrono::steady_clock::now() + kTimeToTry;
+  while (true) {
+    absl::StatusOr<bool> restored = TryToSave(path, header, launcher);
+    if (!absl::IsAborted(restored.status()) || std::chrono::steady_clock::now() > deadline)
+      return restored;
+    usleep(1000);
+  }
 }
 
 }  // namespace ingot::image

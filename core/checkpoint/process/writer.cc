@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "core/checkpoint/crc32c.h"
+#include "core/checkpoint/process/locks.h"
 #include "core/checkpoint/process/writer.h"
 #include "platform/handles.h"
 
@@ -26,13 +27,18 @@ struct MemoryFiles {
 
 void WritePages(Writer& writer, const MemoryFiles& files, const MapEntry& entry, Range pages) {
   writer.Begin(Pages{pages.begin}, pages.size());
-  if (entry.inode == 0 && (entry.protection & PROT_READ) != 0)
-    return writer.Append(reinterpret_cast<const void*>(pages.begin), pages.size());
-  // The kernel reads what a load would fault on: protected pages, and those past a file's end.
-  for (uint64_t at = pages.begin; at < pages.end; at += kPage) {
-    char page[kPage] = {};
-    if (pread(files.contents.get(), page, kPage, static_cast<off_t>(at)) < 0 && errno != EIO)
-      writer.Fail("cannot read /proc/self/mem: %m");
+  const LockFinder locks(writer, files.contents.get());
+  for (uint64_t at = pages.begin; at < pages.end && !writer.failed(); at += kPage) {
+    const void* page = reinterpret_cast<const void*>(at);
+    // The kernel reads what a load would fault on: protected pages, and those past a file's end.
+    if (entry.inode != 0 || (entry.protection & PROT_READ) == 0) {
+      writer.page = {};
+      page = writer.page.data();
+      if (pread(files.contents.get(), &writer.page, kPage, static_cast<off_t>(at)) < 0 &&
+          errno != EIO)
+        writer.Fail("cannot read /proc/self/mem: %m");
+    }
+    locks.Examine(at, page);
     writer.Append(page, kPage);
   }
 }

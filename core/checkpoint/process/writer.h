@@ -2,6 +2,8 @@
 // nothing here uses the heap, or throws.
 #pragma once
 
+#include <pthread.h>
+
 #include <span>
 
 #include "core/checkpoint/process/image_format.h"
@@ -45,7 +47,13 @@ struct Writer {
   uint64_t written;
   size_t buffered;
   char problem[1024];
+  bool may_pass;  // Another try may not have that problem.
   std::array<ThreadState, kMostThreads> threads;
+  std::span<const ThreadState> stopped;
+  // A copy of a held lock that was left on the stack would be found at every later try.
+  std::array<char, kPage> page;
+  __pthread_mutex_s mutex;
+  __pthread_rwlock_arch_t rwlock;
   std::array<uint64_t, 4096> page_table;
   // Memory is copied here before it is summed, as this thread's own stack changes meanwhile.
   std::array<std::byte, 512 << 10> buffer;

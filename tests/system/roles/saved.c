@@ -148,10 +148,55 @@ static void Churn(bool threads) {
 ROLE(ChurnAlone) { Churn(false); }
 THREADED_ROLE(ChurnOnThreads) { Churn(true); }
 
+static pthread_rwlock_t readers_and_writers = PTHREAD_RWLOCK_INITIALIZER;
+
+static pthread_mutex_t* MakeMutex(int type, int robustness) {
+  /* It lies across two pages. */
+  static _Alignas(4096) char pages[8192];
+  pthread_mutex_t* mutex = (pthread_mutex_t*)(pages + 4096 - 8);
+  pthread_mutexattr_t kind;
+  pthread_mutexattr_init(&kind);
+  pthread_mutexattr_settype(&kind, type);
+  pthread_mutexattr_setrobust(&kind, robustness);
+  pthread_mutex_init(mutex, &kind);
+  return mutex;
+}
+
+static void* KeepLocking(void* unused) {
+  pthread_mutex_t* mutex = MakeMutex(PTHREAD_MUTEX_RECURSIVE, PTHREAD_MUTEX_STALLED);
+  while (!Told("go", 0)) {
+    for (int i = 0; i < 10000; ++i) {
+      CHECK(pthread_mutex_trylock(mutex) == 0 && pthread_mutex_unlock(mutex) == 0);
+      CHECK(pthread_rwlock_trywrlock(&readers_and_writers) == 0);
+      CHECK(pthread_rwlock_unlock(&readers_and_writers) == 0);
+    }
+  }
+  return unused;
+}
+
+/* Unless the detail names another kind, these are locks that do not know their owner. */
+static void HoldLock(void) {
+  const int type = Given("recursive")  ? PTHREAD_MUTEX_RECURSIVE
+                   : Given("checking") ? PTHREAD_MUTEX_ERRORCHECK
+                                       : PTHREAD_MUTEX_NORMAL;
+  pthread_mutex_lock(
+      MakeMutex(type, Given("robust") ? PTHREAD_MUTEX_ROBUST : PTHREAD_MUTEX_STALLED));
+  Given("writing") ? pthread_rwlock_wrlock(&readers_and_writers)
+                   : pthread_rwlock_rdlock(&readers_and_writers);
+}
+
+THREADED_ROLE(TakeAndReleaseLocks) {
+  pthread_t thread;
+  CHECK(pthread_create(&thread, NULL, KeepLocking, NULL) == 0);
+  Tell("running", rank);
+  CHECK(pthread_join(thread, NULL) == 0);
+}
+
 /* The other ranks wait in MPI_Finalize. With "crash", the first run of rank 0 ends badly. */
 ROLE(HoldUntilTold) {
   if (rank == size - 1) {
     int pair[2];
+    HoldLock();
     CHECK(!Given("socket") || socketpair(AF_UNIX, SOCK_STREAM, 0, pair) == 0);
     CHECK(!Given("deleted") || (open("gone", O_CREAT | O_RDWR, 0600) >= 0 && unlink("gone") == 0));
     if (Given("child") && fork() == 0) {
