@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static int rank;
 static int size;
@@ -108,19 +109,32 @@ static void memory(void) {
   free(in);
 }
 
+/* A library's own thread may first run during this pause. If it maps memory while Linux is summing,
+ * some is counted twice, so two readings must agree. */
+static long settled_kibibytes(void) {
+  long last = -1;
+  while (rank == 0) {
+    usleep(50000);
+    const long now = kibibytes("/proc/self/smaps_rollup", "Rss:");
+    if (now == last) break;
+    last = now;
+  }
+  return last;
+}
+
 /* The first peers also pay for what all share, so only the second half counts. */
 static void peer(void) {
   require(size >= 3, "run with three ranks or more");
   const int first = size / 2 + 1;
   long before = 0;
   for (int other = 1; other < size; other++) {
-    if (other == first) before = kibibytes("/proc/self/smaps_rollup", "Rss:");
+    if (other == first) before = settled_kibibytes();
     if (rank == 0) MPI_Send(NULL, 0, MPI_BYTE, other, 0, MPI_COMM_WORLD);
     if (rank != 0 && rank != other) continue;
     MPI_Recv(NULL, 0, MPI_BYTE, other - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     if (rank != 0) MPI_Send(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
   }
-  const long grown = kibibytes("/proc/self/smaps_rollup", "Rss:") - before;
+  const long grown = settled_kibibytes() - before;
   if (rank == 0) printf("quiet_peer_KiB %.1f\n", (double)grown / (size - first));
 }
 
